@@ -1,0 +1,135 @@
+// Every difference between Lua 5.4, Lua 5.5 and LuaJIT that the core meets.
+#ifndef SP_COMPAT_H
+#define SP_COMPAT_H
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// For the few functions whose inlining, or not, shows in a profile.
+#define SP_INLINE static inline __attribute__((always_inline))
+#define SP_APART __attribute__((noinline))
+#define SP_PRINTF(pattern, first) __attribute__((format(printf, pattern, first)))
+
+// Whether `number` is whole and fits 64 bits. Minus zero is not: no integer would keep its sign.
+static inline bool sp_whole(double number, int64_t *integer) {
+  if (!(number >= -0x1p63 && number < 0x1p63)) {
+    return false;
+  }
+  *integer = (int64_t)number;
+  return (double)*integer == number && (*integer != 0 || !signbit(number));
+}
+
+#if LUA_VERSION_NUM >= 504
+
+_Static_assert(sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8, "savepoint needs Lua's 64-bit numbers");
+
+#define SP_TCDATA (-2) // no value has this type
+#define sp_rawget lua_rawget
+#define sp_rawgeti lua_rawgeti
+#define sp_gettable lua_gettable
+#define sp_getfield lua_getfield
+#define sp_rawlen lua_rawlen
+#define sp_key_address lua_topointer
+#define sp_new_userdata(L, size) lua_newuserdatauv(L, size, 0)
+
+// Whether the number at `index` is saved as an integer.
+SP_INLINE bool sp_to_integer(lua_State *L, int index, int64_t *integer) {
+  if (!lua_isinteger(L, index)) {
+    return false;
+  }
+  *integer = lua_tointeger(L, index);
+  return true;
+}
+
+// Whether this Lua holds `integer` exactly.
+SP_INLINE bool sp_holds_integer(int64_t integer) {
+  (void)integer;
+  return true;
+}
+
+SP_INLINE void sp_push_integer(lua_State *L, int64_t integer) {
+  lua_pushinteger(L, integer);
+}
+
+#elif LUA_VERSION_NUM == 501
+
+#define SP_TCDATA 10
+#define sp_rawlen lua_objlen
+#define sp_new_userdata lua_newuserdata
+
+SP_INLINE int sp_rawget(lua_State *L, int table) {
+  lua_rawget(L, table);
+  return lua_type(L, -1);
+}
+
+SP_INLINE int sp_rawgeti(lua_State *L, int table, int64_t key) {
+  lua_rawgeti(L, table, (int)key);
+  return lua_type(L, -1);
+}
+
+SP_INLINE int sp_gettable(lua_State *L, int table) {
+  lua_gettable(L, table);
+  return lua_type(L, -1);
+}
+
+SP_INLINE int sp_getfield(lua_State *L, int table, const char *key) {
+  lua_getfield(L, table, key);
+  return lua_type(L, -1);
+}
+
+SP_INLINE const void *sp_key_address(lua_State *L, int index) {
+  return lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : NULL;
+}
+
+SP_INLINE bool sp_to_integer(lua_State *L, int index, int64_t *integer) {
+  return sp_whole(lua_tonumber(L, index), integer);
+}
+
+SP_INLINE bool sp_holds_integer(int64_t integer) {
+  int64_t back;
+  return sp_whole((double)integer, &back) && back == integer;
+}
+
+SP_INLINE void sp_push_integer(lua_State *L, int64_t integer) {
+  lua_pushnumber(L, (double)integer);
+}
+
+#else
+#error "savepoint needs Lua 5.4, Lua 5.5 or LuaJIT"
+#endif
+
+// Reads a field of an options table; leaves the stack as it was.
+static inline bool sp_flag_field(lua_State *L, int table, const char *key) {
+  lua_getfield(L, table, key);
+  bool flag = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return flag;
+}
+
+static inline uint32_t sp_count_field(lua_State *L, int table, const char *key) {
+  lua_getfield(L, table, key);
+  uint32_t count = (uint32_t)lua_tonumber(L, -1);
+  lua_pop(L, 1);
+  return count;
+}
+
+// Pushes table[key], or nil where there is no table, and returns where it stands.
+static inline int sp_push_field(lua_State *L, int table, const char *key) {
+  if (lua_istable(L, table)) {
+    lua_getfield(L, table, key);
+  } else {
+    lua_pushnil(L);
+  }
+  return lua_gettop(L);
+}
+
+// Pops a value onto the end of the list at the absolute index `list`.
+static inline void sp_append(lua_State *L, int list) {
+  lua_rawseti(L, list, (int)sp_rawlen(L, list) + 1);
+}
+
+#endif

@@ -1,0 +1,91 @@
+#include "base/error.h"
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+bool sp_refuse(SpStatus *status, const char *code, const char *pattern, ...) {
+  va_list arguments;
+  va_start(arguments, pattern);
+  (void)vsnprintf(status->message, sizeof status->message, pattern, arguments);
+  va_end(arguments);
+  status->code = code;
+  return false;
+}
+
+bool sp_refuse_memory(SpStatus *status) {
+  return sp_refuse(status, "limit", SP_NO_MEMORY);
+}
+
+// Raises the message on top of the stack.
+static _Noreturn void raise_failure(lua_State *L, const char *code) {
+  lua_createtable(L, 0, 2);
+  lua_insert(L, -2);
+  lua_setfield(L, -2, "message");
+  lua_pushstring(L, code);
+  lua_setfield(L, -2, "code");
+  luaL_setmetatable(L, SP_FAILURE);
+  lua_error(L);
+  abort(); // lua_error is not declared as never returning
+}
+
+void sp_fail(lua_State *L, const char *code, const char *pattern, ...) {
+  char message[8192];
+  va_list arguments;
+  va_start(arguments, pattern);
+  (void)vsnprintf(message, sizeof message, pattern, arguments);
+  va_end(arguments);
+  lua_pushstring(L, message);
+  raise_failure(L, code);
+}
+
+void sp_fail_status(lua_State *L, const SpStatus *status) {
+  sp_fail(L, status->code, "%s", status->message);
+}
+
+void sp_fail_memory(lua_State *L) {
+  sp_fail(L, "limit", SP_NO_MEMORY);
+}
+
+void sp_explain_hook(lua_State *L, const char *subject, const char *hook) {
+  lua_pushfstring(L, "%s%s raised: ", subject, hook);
+  lua_insert(L, -2);
+  lua_concat(L, 2);
+}
+
+void sp_fail_hook(lua_State *L, const char *subject, const char *hook) {
+  sp_explain_hook(L, subject, hook);
+  raise_failure(L, "hook");
+}
+
+static int add_traceback(lua_State *L) {
+  const char *message = lua_tostring(L, 1);
+  if (!message && luaL_callmeta(L, 1, "__tostring")) {
+    message = lua_tostring(L, -1);
+  }
+  if (!message) {
+    message = lua_pushfstring(L, "a %s value", luaL_typename(L, 1));
+  }
+  luaL_traceback(L, L, message, 1);
+  return 1;
+}
+
+int sp_push_traceback_handler(lua_State *L) {
+  lua_pushcfunction(L, add_traceback);
+  return lua_gettop(L);
+}
+
+int sp_run_and_release(lua_State *L, lua_CFunction body, void *state, void (*release)(void *)) {
+  int arguments = lua_gettop(L);
+  lua_pushcfunction(L, body);
+  lua_insert(L, 1);
+  lua_pushlightuserdata(L, state);
+  int status = lua_pcall(L, arguments + 1, LUA_MULTRET, 0);
+  release(state);
+  return status == 0 ? lua_gettop(L) : lua_error(L);
+}
+
+void *sp_take_state(lua_State *L) {
+  void *state = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return state;
+}

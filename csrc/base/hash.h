@@ -1,0 +1,12 @@
+#ifndef SP_HASH_H
+#define SP_HASH_H
+
+#include "base/compat.h"
+
+// XXH64 with seed 0. Files hold its results, so it can never change.
+uint64_t sp_hash(const void *bytes, size_t size);
+
+// Spreads every bit of `value` over the result.
+uint64_t sp_mix(uint64_t value);
+
+#endif

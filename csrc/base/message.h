@@ -1,0 +1,29 @@
+// Messages, built without allocating. Text from a save is escaped here, so a message is safe to print.
+#ifndef SP_MESSAGE_H
+#define SP_MESSAGE_H
+
+#include "base/scalar.h"
+
+typedef struct {
+  size_t length;
+  char text[4096]; // always terminated; what does not fit is cut
+} SpMessage;
+
+static inline void sp_message_start(SpMessage *message) {
+  message->length = 0;
+  message->text[0] = '\0';
+}
+
+void sp_say(SpMessage *message, const char *pattern, ...) SP_PRINTF(2, 3);
+// A string with its control characters escaped, and no quotes.
+void sp_say_name(SpMessage *message, const SpScalar *name);
+// A value as Lua source would spell it.
+void sp_say_scalar(SpMessage *message, const SpScalar *scalar);
+// The value at `index`: a scalar as above, or else "a function" and the like.
+void sp_say_value(SpMessage *message, lua_State *L, int index);
+
+// Says `inventory[2].count: `, or nothing for an empty path. Steps of type SP_NONE are passed over.
+typedef SpScalar (*SpPathStep)(const void *walk, uint32_t depth);
+void sp_say_path(SpMessage *message, const void *walk, uint32_t depth, SpPathStep step);
+
+#endif

@@ -1,0 +1,149 @@
+#include "store/frame.h"
+#include "base/hash.h"
+#include <zstd.h>
+#include <zstd_errors.h>
+
+// The first byte is neither ASCII nor the start of any UTF-8 character.
+static const uint8_t MAGIC[4] = {0x89, 'S', 'A', 'V'};
+
+// Saves are mostly floats, which higher levels shrink little more for several times the cost.
+enum { COMPRESSION_LEVEL = 1, CHECKSUM_SIZE = 4 };
+
+static uint32_t checksum(const uint8_t *bytes, size_t size) {
+  return (uint32_t)sp_hash(bytes, size);
+}
+
+bool sp_looks_binary(const uint8_t *bytes, size_t size) {
+  return size == 0 || bytes[0] == MAGIC[0];
+}
+
+static bool compress(SpBuffer *body, size_t room, SpStatus *status) {
+  SpBuffer packed = {0};
+  size_t bound = ZSTD_compressBound(body->size);
+  if (!sp_buffer_try_reserve(&packed, bound + room)) {
+    return sp_refuse_memory(status);
+  }
+  packed.size = ZSTD_compress(packed.data, bound, body->data, body->size, COMPRESSION_LEVEL);
+  sp_buffer_free(body);
+  *body = packed;
+  return !ZSTD_isError(packed.size) || sp_refuse_memory(status); // with room for the bound, nothing else fails
+}
+
+bool sp_frame_build(SpBuffer *body, const void *header, size_t header_size, unsigned flags, SpStatus *status) {
+  size_t body_size = body->size;
+  size_t room = SP_FRAME_LEAD_MAX + header_size + 2 * (size_t)CHECKSUM_SIZE;
+  if ((flags & SP_FRAME_COMPRESSED) && !compress(body, room, status)) {
+    return false;
+  }
+  if (!sp_buffer_try_reserve(body, room)) {
+    return sp_refuse_memory(status);
+  }
+  uint8_t lead[SP_FRAME_LEAD_MAX] = {MAGIC[0], MAGIC[1], MAGIC[2], MAGIC[3], SP_FORMAT_VERSION, (uint8_t)flags};
+  size_t lead_size = (size_t)(sp_put_varint(sp_put_varint(sp_put_varint(lead + 6, header_size), body_size), body->size) - lead);
+  size_t checked_size = lead_size + header_size;
+  uint8_t *stored = memmove(body->data + checked_size + CHECKSUM_SIZE, body->data, body->size);
+  memcpy(body->data, lead, lead_size);
+  memcpy(body->data + lead_size, header, header_size);
+  sp_put_u32(body->data + checked_size, checksum(body->data, checked_size));
+  sp_buffer_commit(body, sp_put_u32(stored + body->size, checksum(stored, body->size)));
+  return true;
+}
+
+bool sp_frame_read_lead(const uint8_t *bytes, size_t size, SpFrame *frame, SpStatus *status) {
+  if (size == 0) {
+    return sp_refuse(status, "corrupt", "the save is empty");
+  }
+  if (memcmp(bytes, MAGIC, size < sizeof MAGIC ? size : sizeof MAGIC) != 0) {
+    return sp_refuse(status, "corrupt", "not a save: it is neither savepoint's binary format nor JSON");
+  }
+  uint64_t header_size = 0;
+  uint64_t *const sizes[] = {&header_size, &frame->body_size, &frame->stored_size};
+  const uint8_t *at = size > 6 ? bytes + 6 : NULL;
+  for (int i = 0; at && i < 3; i++) {
+    at = sp_get_varint(at, bytes + size, sizes[i]);
+  }
+  if (!at || header_size > SP_MAX_BYTES) {
+    return sp_refuse(status, "corrupt", "the save is cut short, or its header is damaged");
+  }
+  frame->flags = bytes[5];
+  frame->header = at;
+  frame->header_size = (size_t)header_size;
+  frame->head_size = (size_t)(at - bytes) + frame->header_size + CHECKSUM_SIZE;
+  return true;
+}
+
+bool sp_frame_read_head(const uint8_t *bytes, size_t size, uint32_t max_bytes, SpFrame *frame, SpStatus *status) {
+  if (!sp_frame_read_lead(bytes, size, frame, status)) {
+    return false;
+  }
+  if (size < frame->head_size) {
+    return sp_refuse(status, "corrupt", "the save is cut short, or its header is damaged");
+  }
+  // The checksum comes first, so that a damaged version is not mistaken for a later one.
+  size_t checked_size = frame->head_size - CHECKSUM_SIZE;
+  if (sp_get_u32(bytes + checked_size) != checksum(bytes, checked_size)) {
+    return sp_refuse(status, "corrupt", "the header is damaged: its checksum does not match");
+  }
+  if (bytes[4] > SP_FORMAT_VERSION) {
+    return sp_refuse(status, "too_new", "the save is in format %d, and this savepoint reads up to format %d", bytes[4], SP_FORMAT_VERSION);
+  }
+  bool sizes_agree = (frame->flags & SP_FRAME_COMPRESSED) || frame->stored_size == frame->body_size;
+  if (bytes[4] == 0 || frame->flags > (SP_FRAME_WORLD | SP_FRAME_COMPRESSED) || !sizes_agree) {
+    return sp_refuse(status, "corrupt", "the header is malformed");
+  }
+  if (frame->body_size > max_bytes || frame->header_size > max_bytes - frame->body_size) {
+    return sp_refuse(status, "limit", "the save holds more than the limit of %u bytes", (unsigned)max_bytes);
+  }
+  frame->stored = bytes + frame->head_size;
+  return true;
+}
+
+bool sp_frame_check_size(const SpFrame *frame, uint64_t size, SpStatus *status) {
+  uint64_t rest = size - frame->head_size;
+  if (rest < CHECKSUM_SIZE || rest - CHECKSUM_SIZE < frame->stored_size) {
+    return sp_refuse(status, "corrupt", "the save is cut short: it ends after %llu bytes", (unsigned long long)size);
+  }
+  return rest - CHECKSUM_SIZE == frame->stored_size || sp_refuse(status, "corrupt", "there are bytes after the end of the save");
+}
+
+bool sp_frame_read(const uint8_t *bytes, size_t size, uint32_t max_bytes, SpFrame *frame, SpStatus *status) {
+  if (!sp_frame_read_head(bytes, size, max_bytes, frame, status) || !sp_frame_check_size(frame, size, status)) {
+    return false;
+  }
+  return sp_get_u32(bytes + size - CHECKSUM_SIZE) == checksum(frame->stored, (size_t)frame->stored_size) ||
+         sp_refuse(status, "corrupt", "the body is damaged: its checksum does not match");
+}
+
+// The claimed size is believed only as far as the stored bytes make it likely, and past that as they prove it.
+static bool decompress(const SpFrame *frame, SpBuffer *body, SpStatus *status) {
+  size_t size;
+  uint64_t room = 8 * frame->stored_size + 65536;
+  do {
+    room = 4 * room < frame->body_size ? 4 * room : frame->body_size;
+    sp_buffer_free(body);
+    if (!sp_buffer_try_reserve(body, (size_t)room)) {
+      return sp_refuse_memory(status);
+    }
+    size = ZSTD_decompress(body->data, (size_t)room, frame->stored, (size_t)frame->stored_size);
+  } while (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall && room < frame->body_size);
+  if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation) {
+    return sp_refuse_memory(status);
+  }
+  if (size != frame->body_size) {
+    return sp_refuse(status, "corrupt", "the body does not decompress to the size that the header gives");
+  }
+  body->size = size;
+  return true;
+}
+
+bool sp_frame_unpack(const SpFrame *frame, SpBuffer *body, SpStatus *status) {
+  if (frame->flags & SP_FRAME_COMPRESSED) {
+    return decompress(frame, body, status);
+  }
+  if (!sp_buffer_try_reserve(body, (size_t)frame->body_size)) {
+    return sp_refuse_memory(status);
+  }
+  body->size = (size_t)frame->body_size;
+  memcpy(body->data, frame->stored, body->size);
+  return true;
+}

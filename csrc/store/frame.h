@@ -1,0 +1,35 @@
+// What stands around a binary save's header and body: magic number, format version, sizes and checksums.
+// Nothing here needs a Lua state, so a background thread can use it.
+#ifndef SP_FRAME_H
+#define SP_FRAME_H
+
+#include "base/buffer.h"
+
+enum { SP_FORMAT_VERSION = 1, SP_FRAME_WORLD = 1, SP_FRAME_COMPRESSED = 2, SP_FRAME_LEAD_MAX = 6 + 3 * SP_VARINT_MAX };
+
+typedef struct {
+  unsigned flags;
+  const uint8_t *header, *stored;
+  size_t header_size;
+  size_t head_size; // everything before the body
+  uint64_t body_size, stored_size;
+} SpFrame;
+
+// Whether the bytes are meant as a binary save, however damaged. Anything else is taken for JSON.
+bool sp_looks_binary(const uint8_t *bytes, size_t size);
+
+// Replaces `body` with the whole save.
+bool sp_frame_build(SpBuffer *body, const void *header, size_t header_size, unsigned flags, SpStatus *status);
+
+// Reads the sizes alone, from the first SP_FRAME_LEAD_MAX bytes.
+bool sp_frame_read_lead(const uint8_t *bytes, size_t size, SpFrame *frame, SpStatus *status);
+// Also checks the header, the format version and the limit. It reads no more than `head_size` bytes.
+bool sp_frame_read_head(const uint8_t *bytes, size_t size, uint32_t max_bytes, SpFrame *frame, SpStatus *status);
+// Checks, after that, that the whole save is `size` bytes long.
+bool sp_frame_check_size(const SpFrame *frame, uint64_t size, SpStatus *status);
+// All of the above, and the body's checksum.
+bool sp_frame_read(const uint8_t *bytes, size_t size, uint32_t max_bytes, SpFrame *frame, SpStatus *status);
+// Fills the empty `body` with the frame's, decompressed if need be.
+bool sp_frame_unpack(const SpFrame *frame, SpBuffer *body, SpStatus *status);
+
+#endif

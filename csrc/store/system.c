@@ -1,0 +1,386 @@
+// The POSIX version of system.h.
+#define _DEFAULT_SOURCE // NOLINT: the C library reads these
+#define _DARWIN_C_SOURCE // NOLINT
+#define _FILE_OFFSET_BITS 64 // NOLINT
+
+#include "store/system.h"
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+_Static_assert(PATH_MAX <= SP_PATH_MAX, "realpath needs PATH_MAX bytes");
+
+enum { MAX_LINKS = 40, LARGEST_TRANSFER = 1 << 30 };
+
+// A game's signal handlers may interrupt any call that waits.
+#define RETRY(result, call) \
+  do { \
+    (result) = (call); \
+  } while ((result) < 0 && errno == EINTR)
+
+static int outcome(long result) {
+  return result < 0 ? errno : 0;
+}
+
+static size_t one_transfer(size_t size) {
+  return size < LARGEST_TRANSFER ? size : LARGEST_TRANSFER;
+}
+
+bool sp_system_refuse(SpStatus *status, const char *action, int error) {
+  char reason[128] = "";
+  if (error == ENOMEM) {
+    return sp_refuse_memory(status);
+  }
+  (void)strerror_r(error, reason, sizeof reason);
+  return sp_refuse(status, error == ENOENT || error == ENOTDIR ? "not_found" : "io", "cannot %s: %s", action, reason);
+}
+
+static int join(SpPath path, const char *folder, size_t folder_length, const char *name) {
+  return snprintf(path, SP_PATH_MAX, "%.*s/%s", (int)folder_length, folder, name) < SP_PATH_MAX ? 0 : ENAMETOOLONG;
+}
+
+int sp_beside(const char *path, const char *name, SpPath sibling) {
+  return join(sibling, path, (size_t)(strrchr(path, '/') - path), name);
+}
+
+// Resolves the folder of `path` alone, and cuts `path` in doing so.
+static int resolve_folder(char *path, SpPath resolved) {
+  SpPath folder;
+  char *slash = strrchr(path, '/');
+  if (slash) {
+    *slash = '\0';
+  }
+  if (!realpath(!slash ? "." : slash == path ? "/" : path, folder)) {
+    return errno;
+  }
+  return join(resolved, folder, folder[1] ? strlen(folder) : 0, slash ? slash + 1 : path);
+}
+
+int sp_resolve(const char *path, SpPath resolved) {
+  SpPath next;
+  int error = snprintf(next, sizeof next, "%s", path) < SP_PATH_MAX ? 0 : ENAMETOOLONG;
+  for (int links = 0; error == 0; links++) {
+    SpPath target;
+    error = links > MAX_LINKS ? ELOOP : resolve_folder(next, resolved);
+    ssize_t length = error ? 0 : readlink(resolved, target, sizeof target - 1);
+    if (length <= 0) {
+      return error || errno == EINVAL || errno == ENOENT ? error : errno;
+    }
+    target[length] = '\0';
+    error = target[0] == '/' ? join(next, "", 0, target + 1) : sp_beside(resolved, target, next);
+  }
+  return error;
+}
+
+static SpFileInfo describe(const struct stat *status) {
+#ifdef __APPLE__
+  struct timespec changed = status->st_mtimespec;
+#else
+  struct timespec changed = status->st_mtim;
+#endif
+  return (SpFileInfo){S_ISREG(status->st_mode), S_ISDIR(status->st_mode), (uint64_t)status->st_size, (double)changed.tv_sec + (double)changed.tv_nsec / 1e9, (double)status->st_ctime, status->st_mode & 0777};
+}
+
+int sp_file_info(const char *path, SpFileInfo *info) {
+  struct stat status;
+  if (stat(path, &status) != 0) {
+    return errno;
+  }
+  *info = describe(&status);
+  return 0;
+}
+
+int sp_open_to_read(const char *path, SpFile *file, SpFileInfo *info) {
+  RETRY(*file, open(path, O_RDONLY | O_CLOEXEC));
+  if (*file < 0) {
+    return errno;
+  }
+  struct stat status;
+  if (fstat(*file, &status) != 0) {
+    int error = errno;
+    close(*file);
+    return error;
+  }
+  *info = describe(&status);
+  return 0;
+}
+
+int sp_read_up_to(SpFile file, SpBuffer *bytes, size_t size) {
+  if (!sp_buffer_try_reserve(bytes, size > bytes->size ? size - bytes->size : 0)) {
+    return ENOMEM;
+  }
+  ssize_t got = 1;
+  while (got > 0 && bytes->size < size) {
+    RETRY(got, read(file, bytes->data + bytes->size, one_transfer(size - bytes->size)));
+    bytes->size += got > 0 ? (size_t)got : 0;
+  }
+  bytes->data[bytes->size] = 0;
+  return outcome(got);
+}
+
+int sp_create(const char *path, const SpFileInfo *like, SpFile *file) {
+  RETRY(*file, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, like ? like->permissions : 0666));
+  if (*file >= 0 && like) {
+    (void)fchmod(*file, like->permissions); // past the umask; a file system without permissions refuses
+  }
+  return outcome(*file);
+}
+
+int sp_write_all(SpFile file, const void *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t written;
+    RETRY(written, write(file, (const char *)bytes + done, one_transfer(size - done)));
+    if (written <= 0) {
+      return written < 0 ? errno : ENOSPC;
+    }
+    done += (size_t)written;
+  }
+  return 0;
+}
+
+void sp_set_changed_at(SpFile file, double time) {
+  struct timespec when = {.tv_sec = (time_t)time};
+  when.tv_nsec = (long)((time - (double)when.tv_sec) * 1e9);
+  (void)futimens(file, (const struct timespec[]){when, when});
+}
+
+int sp_sync(SpFile file) {
+#ifdef F_FULLFSYNC
+  if (fcntl(file, F_FULLFSYNC) == 0) { // on macOS, fsync stops at the drive's cache
+    return 0;
+  }
+#endif
+  int result;
+  RETRY(result, fsync(file));
+  return outcome(result);
+}
+
+int sp_close(SpFile file) {
+  return close(file) == 0 || errno == EINTR ? 0 : errno;
+}
+
+int sp_rename(const char *from, const char *to) {
+  return outcome(rename(from, to));
+}
+
+int sp_remove(const char *path) {
+  return outcome(unlink(path));
+}
+
+int sp_make_folder(const char *path) {
+  return outcome(mkdir(path, 0777));
+}
+
+int sp_sync_folder(const char *path) {
+  SpFile folder;
+  RETRY(folder, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder < 0) {
+    return errno;
+  }
+  int error = sp_sync(folder);
+  close(folder);
+  return error == EINVAL ? 0 : error; // some file systems cannot sync a folder
+}
+
+int sp_list_folder(const char *path, SpBuffer *names) {
+  DIR *folder = opendir(path);
+  if (!folder) {
+    return errno;
+  }
+  int error = 0;
+  while (error == 0) {
+    errno = 0;
+    const struct dirent *entry = readdir(folder);
+    if (!entry) {
+      error = errno;
+      break;
+    }
+    size_t size = strlen(entry->d_name) + 1;
+    if (!sp_buffer_try_reserve(names, size)) {
+      error = ENOMEM;
+    } else if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+      memcpy(names->data + names->size, entry->d_name, size);
+      names->size += size;
+    }
+  }
+  closedir(folder);
+  return error;
+}
+
+double sp_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+int sp_random_bytes(void *bytes, size_t size) {
+  return outcome(getentropy(bytes, size));
+}
+
+const char *sp_platform(void) {
+#ifdef __APPLE__
+  return "macos";
+#else
+  return "linux";
+#endif
+}
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t change = PTHREAD_COND_INITIALIZER;
+
+void sp_lock(void) {
+  pthread_mutex_lock(&lock);
+}
+
+void sp_unlock(void) {
+  pthread_mutex_unlock(&lock);
+}
+
+void sp_await_change(void) {
+  pthread_cond_wait(&change, &lock);
+}
+
+void sp_announce_change(void) {
+  pthread_cond_broadcast(&change);
+}
+
+struct SpThread {
+  pthread_t handle;
+  void (*work)(void *);
+  void *argument;
+};
+
+static void *run_thread(void *thread) {
+  ((SpThread *)thread)->work(((SpThread *)thread)->argument);
+  return NULL;
+}
+
+int sp_start_thread(void (*work)(void *), void *argument, SpThread **thread) {
+  *thread = malloc(sizeof **thread);
+  if (!*thread) {
+    return ENOMEM;
+  }
+  **thread = (SpThread){.work = work, .argument = argument};
+  // The game's signals are for the game's threads.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  int error = pthread_create(&(*thread)->handle, NULL, run_thread, *thread);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (error) {
+    free(*thread);
+    *thread = NULL;
+  }
+  return error;
+}
+
+void sp_join_thread(SpThread *thread) {
+  pthread_join(thread->handle, NULL);
+  free(thread);
+}
+
+// The threads that were waiting did not come along.
+static void unlock_in_child(void) {
+  pthread_cond_init(&change, NULL);
+  sp_unlock();
+}
+
+int sp_watch_process(void (*at_exit)(void), void (*in_child)(void)) {
+  int error = pthread_atfork(sp_lock, sp_unlock, unlock_in_child);
+  error = error ? error : pthread_atfork(NULL, NULL, in_child);
+  return error ? error : atexit(at_exit) == 0 ? 0 : ENOMEM;
+}
+
+SpProcess sp_this_process(void) {
+  return getpid();
+}
+
+bool sp_process_exists(SpProcess process) {
+  return kill((pid_t)process, 0) == 0 || errno != ESRCH;
+}
+
+void sp_leave_child(void) {
+  _exit(0);
+}
+
+// A crash must end the child, not run the game's crash handler, and Ctrl-C must not stop a save.
+static void reset_signals(void) {
+  static const int FATAL[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTERM};
+  for (size_t i = 0; i < sizeof FATAL / sizeof *FATAL; i++) {
+    (void)signal(FATAL[i], SIG_DFL);
+  }
+  (void)signal(SIGINT, SIG_IGN);
+}
+
+int sp_fork(SpProcess *child, SpFile *channel) {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) {
+    return errno;
+  }
+  (void)fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+  (void)fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+  *child = fork();
+  int error = outcome(*child);
+  *channel = ends[*child == 0];
+  close(ends[*child != 0]);
+  if (error) {
+    close(*channel);
+  } else if (*child == 0) {
+    reset_signals();
+    (void)atexit(sp_leave_child); // runs first, should a hook call os.exit
+  }
+  return error;
+}
+
+int sp_send(SpFile channel, const void *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t sent;
+    RETRY(sent, send(channel, (const char *)bytes + done, one_transfer(size - done), MSG_NOSIGNAL));
+    if (sent < 0) {
+      return errno;
+    }
+    done += (size_t)sent;
+  }
+  return 0;
+}
+
+int sp_receive(SpFile channel, void *bytes, size_t size, double seconds) {
+  int milliseconds = seconds > 0 && seconds < INT_MAX / 1000.0 - 1 ? (int)(seconds * 1000) + 1 : -1;
+  for (size_t done = 0; done < size;) {
+    struct pollfd watched = {.fd = channel, .events = POLLIN};
+    ssize_t got;
+    RETRY(got, poll(&watched, 1, milliseconds));
+    if (got <= 0) {
+      return got < 0 ? errno : ETIMEDOUT;
+    }
+    RETRY(got, recv(channel, (char *)bytes + done, one_transfer(size - done), 0));
+    if (got <= 0) {
+      return EPIPE;
+    }
+    done += (size_t)got;
+  }
+  return 0;
+}
+
+int sp_reap(SpProcess child, bool kill_first) {
+  if (kill_first) {
+    kill((pid_t)child, SIGKILL);
+  }
+  int status = 0;
+  pid_t result; // it fails if the game reaps its children itself
+  RETRY(result, waitpid((pid_t)child, &status, 0));
+  return result > 0 && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}

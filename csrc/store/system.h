@@ -1,0 +1,77 @@
+// Every call that savepoint makes to the operating system. A port replaces system.c and nothing else.
+// A function that returns an int returns 0 or an errno value. None needs a Lua state.
+#ifndef SP_SYSTEM_H
+#define SP_SYSTEM_H
+
+#include "base/buffer.h"
+
+enum { SP_PATH_MAX = 4096 };
+
+typedef char SpPath[SP_PATH_MAX];
+typedef int SpFile; // also a channel to another process
+typedef long SpProcess;
+
+typedef struct {
+  bool is_file, is_folder;
+  uint64_t size;
+  double changed_at; // seconds since 1970, which sp_set_changed_at can set
+  double touched_at; // when anything last happened to it
+  unsigned permissions;
+} SpFileInfo;
+
+// Fills in `status` for a failed attempt to do `action`, and returns false.
+bool sp_system_refuse(SpStatus *status, const char *action, int error);
+
+// The absolute path that `path` leads to, past every symbolic link. The file itself need not exist.
+int sp_resolve(const char *path, SpPath resolved);
+// The path of `name` in the folder that holds the absolute `path`; with "." the folder itself.
+int sp_beside(const char *path, const char *name, SpPath sibling);
+int sp_file_info(const char *path, SpFileInfo *info);
+
+int sp_open_to_read(const char *path, SpFile *file, SpFileInfo *info);
+// Reads until `bytes` holds `size` bytes or the file ends. A zero byte follows what was read.
+int sp_read_up_to(SpFile file, SpBuffer *bytes, size_t size);
+// Fails if the file exists. `like`, if given, has the permissions for it.
+int sp_create(const char *path, const SpFileInfo *like, SpFile *file);
+int sp_write_all(SpFile file, const void *bytes, size_t size);
+// Dates the file more finely than the kernel would, so that two quick saves keep their order.
+void sp_set_changed_at(SpFile file, double time);
+int sp_sync(SpFile file);
+int sp_close(SpFile file);
+int sp_rename(const char *from, const char *to);
+int sp_remove(const char *path);
+int sp_make_folder(const char *path);
+int sp_sync_folder(const char *path);
+// Adds the folder's names to `names`, each with a zero byte after it.
+int sp_list_folder(const char *path, SpBuffer *names);
+
+double sp_now(void);
+int sp_random_bytes(void *bytes, size_t size);
+// "linux" stands for any system that keeps saves where Linux does.
+const char *sp_platform(void);
+
+// One lock, and one signal that something under it has changed, serve all background work.
+void sp_lock(void);
+void sp_unlock(void);
+void sp_await_change(void);
+void sp_announce_change(void);
+
+typedef struct SpThread SpThread;
+int sp_start_thread(void (*work)(void *), void *argument, SpThread **thread);
+void sp_join_thread(SpThread *thread);
+// Has `at_exit` called when the program exits, and `in_child` in any process that is forked from it.
+int sp_watch_process(void (*at_exit)(void), void (*in_child)(void));
+
+SpProcess sp_this_process(void);
+bool sp_process_exists(SpProcess process);
+// Returns twice, each time with that side's end of a channel; `child` is 0 in the child.
+int sp_fork(SpProcess *child, SpFile *channel);
+// Ends a forked child at once: no finaliser runs, and no buffer is flushed.
+_Noreturn void sp_leave_child(void);
+int sp_send(SpFile channel, const void *bytes, size_t size);
+// Fails with EPIPE if the other side has gone, and with ETIMEDOUT after `seconds` of silence, unless that is 0.
+int sp_receive(SpFile channel, void *bytes, size_t size, double seconds);
+// Waits for the child to end, first killing it if asked, and returns the signal that ended it, if any.
+int sp_reap(SpProcess child, bool kill_first);
+
+#endif

@@ -1,0 +1,288 @@
+#include "value/json_parse.h"
+#include "base/utf8.h"
+#include <errno.h>
+#include <stdio.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+typedef struct {
+  SpJson *json;
+  SpStatus *status;
+  uint8_t *start, *at, *end;
+  uint8_t *comma;   // the last token, if it was a comma
+  bool in_run;      // the last value was a number in an array
+  bool after_value; // so a comma, a colon or a closing bracket is due
+  uint32_t nesting;
+  uint8_t brackets[CJSON_NESTING_LIMIT + 1];
+} Pass;
+
+static size_t mark_length(const SpJson *json) {
+  return strncmp(json->text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+}
+
+bool sp_json_refuse(const SpJson *json, SpStatus *status, const char *code, size_t offset, const char *cause) {
+  unsigned line = 1;
+  unsigned column = 1;
+  for (size_t i = mark_length(json); i < offset; i++) {
+    char c = json->text[i];
+    if (c == '\n' || (c == '\r' && json->text[i + 1] != '\n')) {
+      line++;
+      column = 1;
+    } else {
+      column += (c & 0xC0) != 0x80;
+    }
+  }
+  return sp_refuse(status, code, "line %u, column %u: %s", line, column, cause);
+}
+
+static bool broken(const Pass *pass, const uint8_t *at, const char *cause) {
+  return sp_json_refuse(pass->json, pass->status, "corrupt", (size_t)(at - pass->start), cause);
+}
+
+static bool unexpected(const Pass *pass, const uint8_t *at, const char *advice) {
+  if (at >= pass->end) {
+    return broken(pass, pass->end, "the JSON ends too early");
+  }
+  uint8_t c = (uint8_t)pass->json->text[at - pass->start];
+  if (sp_utf8_length(at, pass->end) == 0) {
+    return broken(pass, at, "the text is not UTF-8");
+  }
+  char cause[128];
+  if (c > ' ' && c < 0x7F) {
+    (void)snprintf(cause, sizeof cause, "unexpected '%c'%s", c, advice);
+  } else {
+    (void)snprintf(cause, sizeof cause, "unexpected byte 0x%02X%s", c, advice);
+  }
+  return broken(pass, at, cause);
+}
+
+SP_INLINE bool add_token(Pass *pass, uint32_t numbers) {
+  SpBuffer *tokens = &pass->json->tokens;
+  if (tokens->capacity - tokens->size <= sizeof(SpJsonToken) && !sp_buffer_try_reserve(tokens, sizeof(SpJsonToken))) {
+    return sp_refuse_memory(pass->status);
+  }
+  SP_ITEMS(SpJsonToken, *tokens)[SP_COUNT(SpJsonToken, *tokens)] = (SpJsonToken){(uint32_t)(pass->at - pass->start), numbers};
+  tokens->size += sizeof(SpJsonToken);
+  return true;
+}
+
+// The code unit of the \uXXXX at `at`, or -1.
+static long code_unit(const uint8_t *at) {
+  long unit = 0;
+  if (at[0] != '\\' || at[1] != 'u') {
+    return -1;
+  }
+  for (int i = 2; i < 6; i++) {
+    int letter = at[i] | 0x20;
+    if (at[i] >= '0' && at[i] <= '9') {
+      unit = unit * 16 + (at[i] - '0');
+    } else if (letter >= 'a' && letter <= 'f') {
+      unit = unit * 16 + (letter - 'a' + 10);
+    } else {
+      return -1;
+    }
+  }
+  return unit;
+}
+
+static bool pass_escape(Pass *pass) {
+  uint8_t *at = pass->at;
+  if (at[1] != 'u') {
+    pass->at += 2;
+    return (at[1] != '\0' && strchr("\"\\/bfnrt", at[1])) || unexpected(pass, at + 1, " after a backslash");
+  }
+  long unit = code_unit(at);
+  if (unit < 0) {
+    return broken(pass, at, "\\u needs four hexadecimal digits");
+  }
+  pass->at += 6;
+  if (unit == 0) {
+    memset(at, SP_JSON_NUL, 6);
+  } else if (unit >= 0xD800 && unit <= 0xDFFF) {
+    long low = code_unit(at + 6);
+    if (unit > 0xDBFF || low < 0xDC00 || low > 0xDFFF) {
+      return broken(pass, at, "\\u gives half of a surrogate pair");
+    }
+    pass->at += 6;
+  }
+  return true;
+}
+
+static bool pass_string(Pass *pass) {
+  if (!add_token(pass, 0)) {
+    return false;
+  }
+  for (uint8_t *at = pass->at + 1;;) {
+    while (*at >= 0x20 && *at < 0x80 && *at != '"' && *at != '\\') {
+      at++;
+    }
+    if (*at == '"') {
+      pass->at = at + 1;
+      return true;
+    }
+    if (*at == '\\') {
+      pass->at = at;
+      if (!pass_escape(pass)) {
+        return false;
+      }
+      at = pass->at;
+      continue;
+    }
+    size_t length = *at < 0x20 ? 0 : sp_utf8_length(at, pass->end);
+    if (length == 0) {
+      return unexpected(pass, at, " in a string: is its closing quote missing?");
+    }
+    at += length;
+  }
+}
+
+// Blanks the digits at the cursor, and says whether there were any.
+SP_INLINE bool blank_digits(Pass *pass) {
+  uint8_t *first = pass->at;
+  uint8_t *at = first;
+  while (*at >= '0' && *at <= '9') {
+    *at++ = ' ';
+  }
+  pass->at = at;
+  return at > first;
+}
+
+SP_INLINE bool blank_one_of(Pass *pass, char a, char b) {
+  bool found = *pass->at == a || *pass->at == b;
+  if (found) {
+    *pass->at++ = ' ';
+  }
+  return found;
+}
+
+static bool pass_number(Pass *pass) {
+  uint8_t *first = pass->at;
+  bool continues_run = pass->in_run && pass->comma;
+  if (!continues_run && !add_token(pass, 0)) {
+    return false;
+  }
+  SpBuffer *tokens = &pass->json->tokens;
+  SP_ITEMS(SpJsonToken, *tokens)[SP_COUNT(SpJsonToken, *tokens) - 1].numbers++;
+  blank_one_of(pass, '-', '-');
+  if (pass->at[0] == '0' && pass->at[1] >= '0' && pass->at[1] <= '9') {
+    return broken(pass, first, "a number cannot start with a needless 0");
+  }
+  bool whole = blank_digits(pass) && (!blank_one_of(pass, '.', '.') || blank_digits(pass));
+  if (whole && blank_one_of(pass, 'e', 'E')) {
+    blank_one_of(pass, '+', '-');
+    whole = blank_digits(pass);
+  }
+  if (continues_run) {
+    *pass->comma = ' ';
+  } else {
+    *first = '0';
+  }
+  return whole || unexpected(pass, pass->at, " in a number");
+}
+
+static bool pass_word(Pass *pass) {
+  const char *word = *pass->at == 't' ? "true" : *pass->at == 'f' ? "false" : "null";
+  size_t length = strlen(word);
+  if (strncmp((const char *)pass->at, word, length) == 0) {
+    pass->at += length;
+    return true;
+  }
+  bool cut = strncmp((const char *)pass->at, word, (size_t)(pass->end - pass->at)) == 0;
+  return unexpected(pass, cut ? pass->end : pass->at, *pass->at == '/' ? ": JSON has no comments" : "");
+}
+
+static bool pass_opening(Pass *pass) {
+  if (pass->nesting == CJSON_NESTING_LIMIT) {
+    return sp_json_refuse(pass->json, pass->status, "limit", (size_t)(pass->at - pass->start), "the JSON is nested deeper than it can be read");
+  }
+  pass->brackets[++pass->nesting] = *pass->at++;
+  if (pass->nesting > pass->json->nesting) {
+    pass->json->nesting = pass->nesting;
+  }
+  return true;
+}
+
+static bool pass_closing(Pass *pass) {
+  if (pass->comma) {
+    return broken(pass, pass->comma, "a comma comes before a closing bracket");
+  }
+  if (pass->brackets[pass->nesting] != (*pass->at == ']' ? '[' : '{')) {
+    return unexpected(pass, pass->at, "");
+  }
+  pass->nesting--;
+  pass->at++;
+  return true;
+}
+
+static bool pass_token(Pass *pass) {
+  uint8_t c = *pass->at;
+  if (c == ',' || c == ':') {
+    bool due = pass->after_value;
+    pass->after_value = false;
+    pass->comma = c == ',' ? pass->at : NULL;
+    return due ? (pass->at++, true) : unexpected(pass, pass->at, "");
+  }
+  bool closes = c == ']' || c == '}';
+  bool opens = c == '[' || c == '{';
+  bool number = c == '-' || (c >= '0' && c <= '9');
+  if (pass->after_value && !closes && c != '/') {
+    return unexpected(pass, pass->at, pass->nesting == 0 ? " after the end of the JSON" : ": is a comma or a colon missing?");
+  }
+  bool passed = c == '"' ? pass_string(pass) : number ? pass_number(pass) : opens ? pass_opening(pass) : closes ? pass_closing(pass) : pass_word(pass);
+  pass->in_run = number && pass->brackets[pass->nesting] == '[';
+  pass->after_value = !opens;
+  pass->comma = NULL;
+  return passed;
+}
+
+static bool pass_text(Pass *pass) {
+  if (pass->end - pass->at >= 2 && ((pass->at[0] ^ pass->at[1]) == 1 && pass->at[0] >= 0xFE)) {
+    return broken(pass, pass->at, "the text is UTF-16; save it as UTF-8");
+  }
+  while (pass->at < pass->end) {
+    uint8_t c = *pass->at;
+    if (c == ' ' || c == '\n' || c == '\r' || c == '\t') {
+      pass->at++;
+    } else if (!pass_token(pass)) {
+      return false;
+    }
+  }
+  return (pass->nesting == 0 && pass->after_value) || unexpected(pass, pass->end, "");
+}
+
+// cJSON reports a key that is no string one byte late.
+static const uint8_t *culprit(const Pass *pass, const uint8_t *stop) {
+  const uint8_t *before = stop > pass->start ? stop - 1 : stop;
+  const uint8_t *previous = before;
+  while (previous > pass->start && *--previous <= ' ') {
+  }
+  bool is_key = (*previous == '{' || *previous == ',') && *before > ' ' && *before != '"';
+  return is_key ? before : stop;
+}
+
+bool sp_json_parse(SpJson *json, SpStatus *status) {
+  if (!sp_buffer_try_reserve(&json->copy, json->size + 1)) {
+    return sp_refuse_memory(status);
+  }
+  uint8_t *copy = memcpy(json->copy.data, json->text, json->size + 1);
+  memset(copy, ' ', mark_length(json));
+  Pass pass = {.json = json, .status = status, .start = copy, .at = copy, .end = copy + json->size};
+  if (!pass_text(&pass)) {
+    return false;
+  }
+  const char *stop = NULL;
+  errno = 0;
+  json->root = cJSON_ParseWithLengthOpts((const char *)copy, json->size + 1, &stop, true);
+  if (!json->root) {
+    return errno == ENOMEM ? sp_refuse_memory(status) : unexpected(&pass, culprit(&pass, (const uint8_t *)stop), "");
+  }
+  sp_buffer_free(&json->copy);
+  return true;
+}
+
+void sp_json_free(SpJson *json) {
+  cJSON_Delete(json->root);
+  json->root = NULL;
+  sp_buffer_free(&json->tokens);
+  sp_buffer_free(&json->copy);
+}

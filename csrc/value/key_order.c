@@ -1,0 +1,100 @@
+#include "value/key_order.h"
+#include "base/hash.h"
+
+// Telling any two graphs apart is not feasible, so keys that differ only deeper than this may come in any order.
+enum { DIGEST_DEPTH = 12, DIGEST_SLOTS = 12 };
+
+static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int depth);
+
+// Sums its entries' digests, since they come in no fixed order. Each table is summed once for each depth.
+static uint64_t digest_table(lua_State *L, const SpKeyOrder *order, int table, int depth) {
+  if (sp_rawgeti(L, order->digests, depth) == LUA_TNIL) {
+    lua_newtable(L);
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, order->digests, depth);
+  }
+  int known = lua_gettop(L);
+  lua_pushvalue(L, table);
+  if (sp_rawget(L, known) == LUA_TNUMBER) {
+    return (uint64_t)lua_tonumber(L, -1);
+  }
+  uint64_t sum = 0;
+  while (lua_next(L, table)) {
+    sum += sp_mix(digest(L, order, known + 1, depth - 1) * 3 + digest(L, order, known + 2, depth - 1));
+    lua_pop(L, 1);
+  }
+  sum >>= 11; // what a float holds exactly
+  lua_pushvalue(L, table);
+  lua_pushnumber(L, (double)sum);
+  lua_rawset(L, known);
+  return sum;
+}
+
+static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int depth) {
+  SpScalar scalar = sp_to_scalar(L, index);
+  if (scalar.type != SP_OTHER || depth == 0) {
+    return sp_hash_scalar(&scalar);
+  }
+  luaL_checkstack(L, DIGEST_SLOTS, NULL);
+  int top = lua_gettop(L);
+  const void *metatable;
+  SpNature nature = sp_nature(order->natures, L, index, lua_type(L, index), &metatable);
+  uint64_t sum = 0;
+  if (nature == SP_IS_PLAIN) {
+    sum = digest_table(L, order, index, depth);
+  } else if (nature < SP_IS_TAGGED) {
+    sum = digest(L, order, top + 1, 0) + nature;
+  } else if (nature != SP_IS_FOREIGN) {
+    if (nature == SP_IS_ENCODED) {
+      lua_pushvalue(L, index);
+      (void)lua_pcall(L, 1, 1, 0); // if it raises, it will again when the key is written
+    }
+    sum = nature == SP_IS_CLASSED && depth > 1 ? digest_table(L, order, index, depth - 1) : digest(L, order, top + 2, depth - 1);
+    sum = sp_mix(sum + digest(L, order, top + 1, 0));
+  }
+  lua_settop(L, top);
+  return sum;
+}
+
+// Gives an item whose key is no scalar something to sort by, and says whether that key is a ref.
+static bool find_sort_key(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *item) {
+  int key = lua_gettop(L) + 1;
+  int type = sp_rawgeti(L, entries, 2 * (int)item->position + 1);
+  lua_rawgeti(L, entries, 2 * (int)item->position + 2);
+  const void *metatable;
+  bool is_ref = sp_nature(order->natures, L, key, type, &metatable) == SP_IS_REF;
+  if (is_ref) {
+    item->key = sp_to_scalar(L, -1);
+  } else {
+    // The value only breaks ties, so that changing it does not move the entry.
+    uint64_t by_key = sp_mix(digest(L, order, key, DIGEST_DEPTH));
+    item->key = sp_integer_scalar((int64_t)((by_key >> 25 << 24) | sp_mix(digest(L, order, key + 1, DIGEST_DEPTH)) >> 40));
+  }
+  lua_settop(L, key - 1);
+  return is_ref;
+}
+
+void sp_order_keys(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *items, uint32_t count) {
+  sp_sort(items, count);
+  uint32_t scalars = count;
+  while (scalars > 0 && items[scalars - 1].key.type == SP_OTHER) {
+    scalars--;
+  }
+  if (count - scalars < 2) {
+    return;
+  }
+  if (lua_isnil(L, order->digests)) {
+    lua_newtable(L);
+    lua_replace(L, order->digests);
+  }
+  uint32_t refs_end = scalars;
+  for (uint32_t i = scalars; i < count; i++) {
+    if (find_sort_key(L, order, entries, &items[i])) {
+      SpSortItem ref = items[i];
+      items[i] = items[refs_end];
+      items[refs_end++] = ref;
+    }
+  }
+  sp_sort(items + scalars, refs_end - scalars);
+  sp_sort(items + refs_end, count - refs_end);
+}

@@ -1,0 +1,17 @@
+// Puts a table's entries in an order that depends on their content alone.
+#ifndef SP_KEY_ORDER_H
+#define SP_KEY_ORDER_H
+
+#include "base/sort.h"
+#include "value/nature.h"
+
+typedef struct {
+  SpNatures *natures;
+  int digests; // a stack slot, nil at first, for the digests of tables that are keys
+} SpKeyOrder;
+
+// Sorts `count` items whose positions number the entries of `entries`, a list of keys and values in turn.
+// Scalar keys come first, then refs by ID, then the rest by a digest of what they hold.
+void sp_order_keys(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *items, uint32_t count);
+
+#endif

@@ -1,0 +1,49 @@
+// What a table, function or userdata is to a writer, by the types and constants that are registered.
+#ifndef SP_NATURE_H
+#define SP_NATURE_H
+
+#include "base/map.h"
+#include "base/parking.h"
+#include "value/tagged.h"
+
+typedef enum {
+  // These push an ID or a name.
+  SP_IS_REF = SP_REF,
+  SP_IS_CONSTANT = SP_CONSTANT,
+  SP_IS_RESOURCE = SP_RESOURCE,
+  // These push the type's name, and then:
+  SP_IS_TAGGED = SP_TYPED, // the value that was saved for it
+  SP_IS_CLASSED,           // the table itself
+  SP_IS_ENCODED,           // the type's encode function
+  // These push nothing.
+  SP_IS_PLAIN,
+  SP_IS_FOREIGN
+} SpNature;
+
+typedef struct {
+  int stand_ins; // stack slots, or zero: constant or resource -> its tagged table
+  int types;     // metatable -> type
+  int ctype_of;  // function: cdata -> type
+  SpLazyList *anchors;
+  SpMap by_metatable;
+} SpNatures;
+
+// Pushes the slots that it needs from `registry`, which may hold nil.
+void sp_natures_open(SpNatures *natures, lua_State *L, int registry, SpLazyList *anchors);
+
+// The nature of a value that has a metatable, is no table, or may be a constant.
+SpNature sp_look_closer(SpNatures *natures, lua_State *L, int index, int type, const void **metatable);
+
+// The nature of the value at the absolute `index`, whose Lua type is `type`. Sets `metatable`, or NULL.
+SP_INLINE SpNature sp_nature(SpNatures *natures, lua_State *L, int index, int type, const void **metatable) {
+  *metatable = NULL;
+  if (lua_getmetatable(L, index)) {
+    *metatable = lua_topointer(L, -1);
+    lua_pop(L, 1);
+  } else if (type == LUA_TTABLE && !natures->stand_ins) {
+    return SP_IS_PLAIN;
+  }
+  return sp_look_closer(natures, L, index, type, metatable);
+}
+
+#endif

@@ -1,0 +1,361 @@
+#include "value/reader.h"
+#include "base/message.h"
+#include "value/tagged.h"
+
+enum { PARKING_DEPTH = 1000, SPARE_SLOTS = 16 };
+
+// An open table, which is on the stack with the key that is being filled, if any; or a typed value, with its name.
+typedef struct {
+  SpTag tag;
+  uint32_t next, count; // values without keys
+  uint32_t stored;      // how many of those a list has kept
+  uint32_t keyed;       // keys and values still to come
+  const uint32_t *keys;
+  const uint8_t *resume; // where to go on, for a table that was read out of turn
+  int parked;            // how many of its parent's slots
+} Frame;
+
+void sp_push_pool(lua_State *L, const SpDocument *document) {
+  lua_createtable(L, (int)document->string_count, 0);
+  for (uint32_t i = 0; i < document->string_count; i++) {
+    const SpScalar *string = sp_pooled(document, i);
+    lua_pushlstring(L, string->text, string->length);
+    lua_rawseti(L, -2, (int)i + 1);
+  }
+}
+
+void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, int pool, int registry) {
+  reader->cursor = sp_cursor(L, document, 0);
+  reader->max_depth = UINT32_MAX;
+  reader->budget = INT64_MAX;
+  reader->pool = pool;
+  if (lua_istable(L, registry)) {
+    reader->types = sp_push_field(L, registry, "types");
+    reader->constants = sp_push_field(L, registry, "constants");
+    reader->resources = sp_push_field(L, registry, "resource_values");
+    reader->handler = sp_push_traceback_handler(L);
+  }
+  reader->shared = sp_lazy_list(L).slot;
+  reader->parked = sp_lazy_list(L);
+  luaL_checkstack(L, 2 * SPARE_SLOTS, NULL);
+}
+
+void sp_reader_free(SpReader *reader) {
+  sp_buffer_free(&reader->frames);
+}
+
+SP_INLINE Frame *top_frame(const SpReader *reader) {
+  return &SP_ITEMS(Frame, reader->frames)[reader->depth - 1];
+}
+
+static int slots_of(const Frame *frame) {
+  bool has_key = frame->tag == SP_TAG_SHAPED || (frame->next > frame->count && frame->keyed % 2 == 0);
+  return 1 + has_key;
+}
+
+static SP_APART int make_room(SpReader *reader) {
+  lua_State *L = reader->cursor.L;
+  if (reader->depth >= reader->max_depth) {
+    sp_fail_depth(L, "", reader->max_depth);
+  }
+  reader->frames.size = reader->depth * sizeof(Frame);
+  sp_buffer_reserve(L, &reader->frames, sizeof(Frame));
+  luaL_checkstack(L, 2 * SPARE_SLOTS, NULL);
+  if (reader->depth < PARKING_DEPTH) {
+    reader->room = reader->depth + 1;
+    return 0;
+  }
+  int slots = slots_of(top_frame(reader));
+  sp_park(L, &reader->parked, slots);
+  return slots;
+}
+
+SP_INLINE Frame *open_frame(SpReader *reader) {
+  int parked = reader->depth < reader->room ? 0 : make_room(reader);
+  reader->depth++;
+  Frame *frame = top_frame(reader);
+  *frame = (Frame){.parked = parked};
+  return frame;
+}
+
+// Pushes the shared table at `offset` if it has been made.
+static bool push_shared(SpReader *reader, uint32_t offset) {
+  lua_State *L = reader->cursor.L;
+  if (lua_isnil(L, reader->shared)) {
+    lua_newtable(L);
+    lua_replace(L, reader->shared);
+  }
+  if (sp_rawgeti(L, reader->shared, offset) != LUA_TNIL) {
+    return true;
+  }
+  lua_pop(L, 1);
+  return false;
+}
+
+// Pushes a table to fill and returns true; or, for one that was read out of turn, pushes that.
+SP_INLINE bool open_table(SpReader *reader, const SpToken *token, uint32_t offset) {
+  SpCursor *cursor = &reader->cursor;
+  lua_State *L = cursor->L;
+  if (token->shared && push_shared(reader, offset)) {
+    cursor->at = cursor->document->start + sp_find_shared(cursor, offset)->end;
+    return false;
+  }
+  reader->budget -= (int64_t)token->count + token->pairs;
+  if (reader->budget < 0) {
+    sp_malformed(cursor, "tables claim more values than there are bytes");
+  }
+  Frame *frame = open_frame(reader);
+  frame->tag = token->tag;
+  frame->count = token->count;
+  frame->keyed = 2 * token->pairs;
+  frame->keys = token->keys;
+  if (token->tag == SP_TAG_SHAPED) {
+    lua_createtable(L, 0, (int)token->count);
+  } else {
+    lua_createtable(L, (int)token->count, (int)token->pairs);
+  }
+  if (token->shared) {
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, reader->shared, (int)offset);
+  }
+  return true;
+}
+
+// The record that holds a shared table may be skipped, or read later than one that mentions it.
+static bool open_same(SpReader *reader, uint32_t offset) {
+  SpCursor *cursor = &reader->cursor;
+  if (push_shared(reader, offset)) {
+    return false;
+  }
+  const uint8_t *resume = cursor->at;
+  cursor->at = cursor->document->start + sp_find_shared(cursor, offset)->start;
+  SpToken token;
+  sp_take_table(cursor, &token, *cursor->at++);
+  open_table(reader, &token, offset);
+  top_frame(reader)->resume = resume;
+  return true;
+}
+
+static void push_named(SpReader *reader, const SpToken *token) {
+  lua_State *L = reader->cursor.L;
+  bool constant = token->tag == SP_TAG_CONSTANT;
+  int values = constant ? reader->constants : reader->resources;
+  if (values) {
+    lua_rawgeti(L, reader->pool, (int)token->number + 1);
+    if (sp_rawget(L, values) != LUA_TNIL || reader->drops_unknown) {
+      return;
+    }
+    lua_pop(L, 1);
+  }
+  lua_rawgeti(L, reader->pool, (int)token->number + 1);
+  sp_make_tagged(L, constant ? SP_CONSTANT : SP_RESOURCE);
+}
+
+static SP_APART bool begin_rare(SpReader *reader, SpToken token) {
+  lua_State *L = reader->cursor.L;
+  switch (token.tag) {
+  case SP_TAG_SAME:
+    return open_same(reader, token.number);
+  case SP_TAG_TYPED: {
+    Frame *frame = open_frame(reader);
+    frame->tag = SP_TAG_TYPED;
+    frame->count = 1;
+    lua_rawgeti(L, reader->pool, (int)token.number + 1);
+    return true;
+  }
+  case SP_TAG_REF:
+    sp_push_scalar(L, &token.scalar);
+    sp_make_tagged(L, SP_REF);
+    return false;
+  case SP_TAG_HELD:
+    lua_rawgeti(L, reader->held, (int)token.number + 1);
+    return false;
+  default:
+    push_named(reader, &token);
+    return false;
+  }
+}
+
+// Pushes the next value and returns false, or opens a frame for it and returns true.
+SP_INLINE bool begin_value(SpReader *reader) {
+  lua_State *L = reader->cursor.L;
+  uint32_t offset = sp_offset(&reader->cursor);
+  SpToken token = {0};
+  sp_take_token(&reader->cursor, &token);
+  if (sp_is_table(token.tag)) {
+    return open_table(reader, &token, offset);
+  }
+  if (token.tag == SP_TAG_FLOAT) {
+    lua_pushnumber(L, token.scalar.number);
+  } else if (token.tag == SP_TAG_INTEGER) {
+    sp_push_integer(L, token.scalar.integer);
+  } else if (token.tag == SP_TAG_POOLED) {
+    lua_rawgeti(L, reader->pool, (int)token.number + 1);
+  } else if (token.tag == SP_TAG_STRING) {
+    lua_pushlstring(L, token.scalar.text, token.scalar.length);
+  } else if (token.tag == SP_TAG_TRUE || token.tag == SP_TAG_FALSE) {
+    lua_pushboolean(L, token.tag == SP_TAG_TRUE);
+  } else if (token.tag == SP_TAG_NIL) {
+    lua_pushnil(L);
+  } else if (token.tag == SP_TAG_LINK) {
+    if (sp_rawgeti(L, reader->targets, (int)token.number + 1) != LUA_TNIL && reader->links_as_refs) {
+      sp_make_tagged(L, SP_REF);
+    }
+  } else {
+    return begin_rare(reader, token);
+  }
+  return false;
+}
+
+static void store_pair(SpReader *reader) {
+  lua_State *L = reader->cursor.L;
+  int key = lua_type(L, -2);
+  if (key == LUA_TNIL) {
+    lua_pop(L, 2); // a dropped key takes its entry with it
+  } else if (key == LUA_TNUMBER && isnan(lua_tonumber(L, -2))) {
+    sp_malformed(&reader->cursor, "a key is NaN");
+  } else {
+    lua_rawset(L, -3);
+  }
+}
+
+// Puts the value on top of the stack where the frame is waiting for it.
+SP_INLINE void store_value(SpReader *reader, Frame *frame) {
+  lua_State *L = reader->cursor.L;
+  if (frame->tag == SP_TAG_SHAPED) {
+    lua_rawset(L, -3);
+  } else if (frame->next > frame->count) {
+    if (frame->keyed % 2 == 0) {
+      store_pair(reader);
+    }
+  } else if (frame->tag == SP_TAG_LIST && lua_isnil(L, -1)) {
+    lua_pop(L, 1);
+  } else if (frame->tag != SP_TAG_TYPED) {
+    lua_rawseti(L, -2, (int)++frame->stored);
+  }
+}
+
+static void fill_packed(SpReader *reader, const Frame *frame) {
+  SpCursor cursor = reader->cursor;
+  lua_State *L = cursor.L;
+  int count = (int)frame->count;
+  if (frame->tag == SP_TAG_FLOATS) {
+    const uint8_t *at = sp_take_bytes(&cursor, (uint64_t)frame->count * 8);
+    for (int i = 1; i <= count; i++, at += 8) {
+      lua_pushnumber(L, sp_get_float(at));
+      lua_rawseti(L, -2, i);
+    }
+  } else {
+    for (int i = 1; i <= count; i++) {
+      sp_push_integer(L, sp_take_integer(&cursor));
+      lua_rawseti(L, -2, i);
+    }
+  }
+  reader->cursor.at = cursor.at;
+}
+
+// Reads the frame's values until they end, or until one opens a frame of its own, which returns true.
+SP_INLINE bool fill(SpReader *reader, Frame *frame) {
+  lua_State *L = reader->cursor.L;
+  if (frame->tag == SP_TAG_SHAPED) {
+    while (frame->next < frame->count) {
+      lua_rawgeti(L, reader->pool, (int)frame->keys[frame->next++] + 1);
+      if (begin_value(reader)) {
+        return true;
+      }
+      lua_rawset(L, -3);
+    }
+    return false;
+  }
+  if (sp_is_packed(frame->tag)) {
+    fill_packed(reader, frame);
+    return false;
+  }
+  while (frame->next < frame->count || frame->keyed > 0) {
+    if (frame->next < frame->count) {
+      frame->next++;
+    } else {
+      frame->next = frame->count + 1;
+      frame->keyed--;
+    }
+    if (begin_value(reader)) {
+      return true;
+    }
+    store_value(reader, frame);
+  }
+  return false;
+}
+
+static void say_type(SpMessage *message, lua_State *L, int name) {
+  sp_message_start(message);
+  sp_say(message, "type ");
+  sp_say_value(message, L, name);
+  sp_say(message, ": ");
+}
+
+// Replaces a type's name and its saved value with the real value, or with a tagged one if the type is unknown.
+static SP_APART void finish_typed(SpReader *reader) {
+  lua_State *L = reader->cursor.L;
+  int saved = lua_gettop(L);
+  int name = saved - 1;
+  SpMessage message;
+  lua_pushvalue(L, name);
+  if (!reader->types || sp_rawget(L, reader->types) == LUA_TNIL) {
+    lua_pushvalue(L, name);
+    sp_make_tagged(L, SP_TYPED);
+    lua_pushvalue(L, saved);
+    lua_setfield(L, -2, "value");
+  } else if (sp_getfield(L, saved + 1, "decode") != LUA_TNIL) {
+    lua_pushvalue(L, saved);
+    if (lua_pcall(L, 1, 1, reader->handler) != 0) {
+      say_type(&message, L, name);
+      sp_fail_hook(L, message.text, "decode");
+    }
+    if (lua_isnil(L, -1)) {
+      say_type(&message, L, name);
+      sp_fail(L, "invalid", "%sdecode returned nothing", message.text);
+    }
+  } else {
+    lua_getfield(L, saved + 1, "metatable");
+    // Its table may be mentioned twice, but it is never a live object or a constant.
+    if (!lua_istable(L, saved) || (lua_getmetatable(L, saved) && !lua_rawequal(L, -1, -2))) {
+      say_type(&message, L, name);
+      sp_fail(L, "invalid", "%sexpected its value to be a plain table", message.text);
+    }
+    lua_setmetatable(L, saved);
+    lua_pushvalue(L, saved);
+  }
+  lua_replace(L, name);
+  lua_settop(L, name);
+}
+
+SP_INLINE void close_frame(SpReader *reader, const Frame *frame) {
+  lua_State *L = reader->cursor.L;
+  if (frame->tag == SP_TAG_TYPED) {
+    finish_typed(reader);
+  }
+  if (frame->resume) {
+    reader->cursor.at = frame->resume;
+  }
+  for (int i = 0; i < frame->parked; i++) {
+    sp_unpark(L, &reader->parked, 1);
+    lua_insert(L, -2);
+  }
+  reader->depth--;
+}
+
+void sp_read_value(SpReader *reader) {
+  if (!begin_value(reader)) {
+    return;
+  }
+  for (;;) {
+    Frame *frame = top_frame(reader);
+    if (!fill(reader, frame)) {
+      close_frame(reader, frame);
+      if (reader->depth == 0) {
+        return;
+      }
+      store_value(reader, frame - 1);
+    }
+  }
+}

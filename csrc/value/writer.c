@@ -1,0 +1,450 @@
+#include "value/packed.h"
+#include "value/writer_frame.h"
+
+// A typed value inside itself nests without end, so it is only looked for past this depth.
+enum { SUSPICIOUS_DEPTH = 32 };
+
+void sp_writer_open(SpWriter *writer, lua_State *L, int registry) {
+  writer->L = L;
+  writer->anchors = sp_lazy_list(L);
+  writer->parked = sp_lazy_list(L);
+  if (writer->options.holds_foreign) {
+    writer->held = sp_lazy_list(L);
+  }
+  sp_natures_open(&writer->natures, L, registry, &writer->anchors);
+  if (lua_istable(L, registry)) {
+    writer->handler = sp_push_traceback_handler(L);
+    writer->runs_game_code = sp_flag_field(L, registry, "runs_game_code");
+    writer->dictionary.anchors = &writer->anchors;
+  }
+  if (writer->options.sorted) {
+    writer->key_order = (SpKeyOrder){&writer->natures, sp_lazy_list(L).slot};
+    writer->dictionary.sorted = true;
+  }
+  if (writer->options.canonical) {
+    lua_newtable(L);
+    writer->dictionary.by_content = lua_gettop(L);
+    lua_newtable(L);
+  }
+  if (!lua_checkstack(L, LUA_MINSTACK)) {
+    sp_fail_memory(L);
+  }
+}
+
+void sp_writer_free(SpWriter *writer) {
+  sp_buffer_free(&writer->out);
+  sp_dictionary_free(&writer->dictionary);
+  sp_identities_free(&writer->identities);
+  sp_map_free(&writer->natures.by_metatable);
+  sp_map_free(&writer->open_encoded);
+  sp_buffer_free(&writer->frames);
+}
+
+void sp_fail_size(lua_State *L, uint32_t max_bytes) {
+  sp_fail(L, "limit", "the data is larger than the limit of %u bytes", (unsigned)max_bytes);
+}
+
+SP_INLINE void check_size(const SpWriter *writer) {
+  if (writer->out.size > writer->options.limits.bytes) {
+    sp_fail_size(writer->L, writer->options.limits.bytes);
+  }
+}
+
+void sp_writer_finish(SpWriter *writer) {
+  sp_dictionary_finish(writer->L, &writer->dictionary, &writer->out);
+  check_size(writer);
+}
+
+// Holds the value at `index` for a rollback; or else refuses it, and says why after naming it.
+static SP_APART void refuse(SpWriter *writer, int index, const char *why) {
+  lua_State *L = writer->L;
+  if (writer->options.holds_foreign) {
+    lua_pushvalue(L, index);
+    sp_put_numbered(L, &writer->out, SP_TAG_HELD, (uint32_t)sp_lazy_list_add(L, &writer->held) - 1);
+    return;
+  }
+  SpMessage message;
+  sp_writer_locate(writer, &message);
+  sp_say(&message, "cannot save ");
+  sp_say_value(&message, L, index);
+  sp_fail(L, "invalid", "%s%s", message.text, why);
+}
+
+SP_INLINE SpWriterFrame *open_frame(SpWriter *writer, int index) {
+  int base = lua_gettop(writer->L);
+  if (writer->depth >= writer->frame_room || base >= writer->stack_room) {
+    index = sp_make_frame_room(writer, index, &base);
+  }
+  SpWriterFrame *frame = sp_frame_at(writer, writer->depth++);
+  frame->table = index;
+  frame->base = base;
+  frame->next = 0;
+  frame->in_key = false;
+  frame->parked = 0;
+  return frame;
+}
+
+static bool keys_count_from_one(lua_State *L, const SpWriterFrame *frame) {
+  for (uint32_t i = 0; i < frame->count; i++) {
+    int key = frame->base + 1 + 2 * (int)i;
+    int64_t integer;
+    if (lua_type(L, key) != LUA_TNUMBER || !sp_to_integer(L, key, &integer) || integer != i + 1) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Writes the start of a table whose entries are all on the stack, if it is a record or a sequence.
+SP_INLINE bool begin_gathered(SpWriter *writer, SpWriterFrame *frame, uint32_t count) {
+  lua_State *L = writer->L;
+  frame->source = SP_FROM_STACK;
+  frame->count = count;
+  const SpLayout *layout = count > 0 ? sp_find_layout(L, &writer->dictionary, count, frame->base + 1) : NULL;
+  if (layout) {
+    frame->order = layout->first + 1;
+    sp_put_shape(writer, layout->shape);
+    return true;
+  }
+  if (keys_count_from_one(L, frame)) {
+    frame->order = 0;
+    sp_put_numbered(L, &writer->out, SP_TAG_ARRAY, count);
+    return true;
+  }
+  return false;
+}
+
+static void open_table(SpWriter *writer, int index, bool copy) {
+  lua_State *L = writer->L;
+  SpWriterFrame *frame = open_frame(writer, index);
+  int table = frame->table;
+  uint32_t count = 0;
+  lua_pushnil(L);
+  while (lua_next(L, table) && ++count <= SP_MAX_GATHERED) {
+    lua_pushvalue(L, -2);
+  }
+  if (count > SP_MAX_GATHERED || !begin_gathered(writer, frame, count)) {
+    lua_settop(L, frame->base);
+    sp_begin_large_table(writer, frame, copy);
+  }
+}
+
+// Adds the table to the set that sp_walk_again keeps, and says whether it was new there.
+static bool visit_again(const SpWriter *writer, int index) {
+  lua_State *L = writer->L;
+  lua_pushvalue(L, index);
+  bool first = sp_rawget(L, writer->visited) == LUA_TNIL;
+  lua_pushvalue(L, index);
+  lua_pushboolean(L, true);
+  lua_rawset(L, writer->visited);
+  lua_pop(L, 1);
+  return first;
+}
+
+// Opens a table that has identity, or refers to where it was written.
+SP_INLINE bool begin_table(SpWriter *writer, int index) {
+  lua_State *L = writer->L;
+  if (writer->visited) {
+    if (!visit_again(writer, index)) {
+      return false;
+    }
+  } else {
+    uint32_t earlier = sp_identify(L, &writer->identities, lua_topointer(L, index), (uint32_t)writer->out.size);
+    if (earlier > 0) {
+      writer->out.data[earlier - 1] |= SP_SHARED_BIT;
+      sp_put_numbered(L, &writer->out, SP_TAG_SAME, earlier - 1);
+      if (writer->client.met_again) {
+        writer->client.met_again(writer, index);
+      }
+      return false;
+    }
+    if (writer->dictionary.anchors) {
+      lua_pushvalue(L, index);
+      sp_lazy_list_add(L, &writer->anchors);
+    }
+  }
+  open_table(writer, index, false);
+  return true;
+}
+
+static bool is_inside_itself(SpWriter *writer, const void *address) {
+  if (writer->depth < SUSPICIOUS_DEPTH) {
+    return false;
+  }
+  uint32_t depth = sp_map_get(&writer->open_encoded, sp_address_key(address));
+  const SpWriterFrame *frame = sp_frame_at(writer, depth < writer->depth ? depth : 0);
+  if (frame->source == SP_FROM_TYPED && frame->typed == address) {
+    return true;
+  }
+  sp_map_set(writer->L, &writer->open_encoded, sp_address_key(address), writer->depth);
+  return false;
+}
+
+// Replaces the encode function on top of the stack with what it makes of the value at `index`.
+static bool encode_typed(SpWriter *writer, int index) {
+  lua_State *L = writer->L;
+  lua_pushvalue(L, index);
+  if (lua_pcall(L, 1, 1, writer->handler) == 0) {
+    return true;
+  }
+  if (!writer->options.holds_foreign) {
+    SpMessage message;
+    sp_writer_locate(writer, &message);
+    sp_say(&message, "type ");
+    sp_say_value(&message, L, -2);
+    sp_fail_hook(L, message.text, ": encode");
+  }
+  return false;
+}
+
+// Takes a type's name and what its nature pushed after that.
+static bool begin_typed(SpWriter *writer, int index, SpNature nature) {
+  lua_State *L = writer->L;
+  const void *address = lua_topointer(L, index);
+  if (lua_type(L, -2) != LUA_TSTRING) {
+    refuse(writer, index, " that is tagged with no type name");
+  } else if (nature != SP_IS_CLASSED && is_inside_itself(writer, address)) {
+    refuse(writer, index, " of a type that contains itself");
+  } else if (nature == SP_IS_ENCODED && !encode_typed(writer, index)) {
+    refuse(writer, index, "");
+  } else {
+    sp_put_numbered(L, &writer->out, SP_TAG_TYPED, sp_pool_string(L, &writer->dictionary, lua_gettop(L) - 1));
+    lua_remove(L, -2);
+    SpWriterFrame *frame = open_frame(writer, lua_gettop(L));
+    frame->source = SP_FROM_TYPED;
+    frame->nature = nature;
+    frame->typed = address;
+    return true;
+  }
+  lua_pop(L, 2);
+  return false;
+}
+
+// Pops the ID or name that the value's nature pushed.
+static void write_named(SpWriter *writer, int index, SpNature nature) {
+  lua_State *L = writer->L;
+  int slot = lua_gettop(L);
+  SpScalar name = sp_to_scalar(L, slot);
+  if (nature == SP_IS_REF ? !sp_is_id(&name) : name.type != SP_STRING) {
+    refuse(writer, index, " that is tagged with no ID or name");
+  } else if (nature != SP_IS_REF) {
+    sp_put_numbered(L, &writer->out, nature == SP_IS_CONSTANT ? SP_TAG_CONSTANT : SP_TAG_RESOURCE, sp_pool_string(L, &writer->dictionary, slot));
+  } else if (writer->client.write_ref) {
+    writer->client.write_ref(writer, slot);
+  } else {
+    sp_put_tag(L, &writer->out, SP_TAG_REF);
+    sp_put_id(L, &writer->out, &name);
+  }
+  lua_pop(L, 1);
+}
+
+static bool begin_reference(SpWriter *writer, int index, int type, bool copy) {
+  const void *metatable;
+  SpNature nature = sp_nature(&writer->natures, writer->L, index, type, &metatable);
+  if (nature < SP_IS_TAGGED) {
+    write_named(writer, index, nature);
+    return false;
+  }
+  if (nature < SP_IS_PLAIN) {
+    return begin_typed(writer, index, nature);
+  }
+  bool may_be_object = type == LUA_TTABLE || type == LUA_TUSERDATA;
+  if (may_be_object && writer->client.write_object && writer->client.write_object(writer, index, metatable)) {
+    return false;
+  }
+  if (nature == SP_IS_FOREIGN) {
+    refuse(writer, index,
+           type == LUA_TTABLE ? " with an unregistered metatable: register its class as a kind or a type, or the table as a constant"
+           : type == LUA_TFUNCTION || type == LUA_TTHREAD ? ": leave it out, or register it as a constant"
+                                                          : ": register a type with encode and decode for it, or register it as a constant");
+    return false;
+  }
+  if (copy) {
+    open_table(writer, index, true);
+    return true;
+  }
+  return begin_table(writer, index);
+}
+
+// Writes the value at the absolute `index` and returns false, or opens a frame for it and returns true.
+SP_INLINE bool begin_value(SpWriter *writer, int index, int type) {
+  lua_State *L = writer->L;
+  int64_t integer;
+  if (type == LUA_TNUMBER) {
+    if (sp_to_integer(L, index, &integer)) {
+      sp_put_integer(L, &writer->out, integer);
+    } else {
+      double number = lua_tonumber(L, index);
+      uint8_t *at = sp_buffer_extend(L, &writer->out, 9);
+      *at = SP_TAG_FLOAT;
+      sp_put_float(at + 1, writer->options.canonical ? sp_canonical(number) : number);
+    }
+  } else if (type == LUA_TSTRING) {
+    sp_write_string(L, &writer->dictionary, &writer->out, index);
+    check_size(writer);
+  } else if (type == LUA_TBOOLEAN) {
+    sp_put_tag(L, &writer->out, lua_toboolean(L, index) ? SP_TAG_TRUE : SP_TAG_FALSE);
+  } else if (type == LUA_TNIL) {
+    sp_put_tag(L, &writer->out, SP_TAG_NIL);
+  } else {
+    return begin_reference(writer, index, type, false);
+  }
+  return false;
+}
+
+static bool begin_slot(SpWriter *writer, int index) {
+  return begin_value(writer, index, lua_type(writer->L, index));
+}
+
+// Each of these writes its frame's values until they end, or until one opens a frame, which returns true.
+
+SP_INLINE bool write_gathered(SpWriter *writer, SpWriterFrame *frame) {
+  lua_State *L = writer->L;
+  while (frame->next < frame->count) {
+    int value = sp_gathered_key(writer, frame, frame->next++) + 1;
+    if (begin_value(writer, value, lua_type(L, value))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool write_pairs(SpWriter *writer, SpWriterFrame *frame) {
+  lua_State *L = writer->L;
+  int key = frame->base + 1;
+  for (;;) {
+    if (!frame->in_key) {
+      lua_settop(L, key);
+      if (!lua_next(L, frame->table)) {
+        sp_put_u32(writer->out.data + frame->pairs_at, frame->next);
+        return false;
+      }
+      int type = lua_type(L, key);
+      int64_t integer;
+      if (type == LUA_TNUMBER && sp_to_integer(L, key, &integer) && integer >= 1 && integer <= frame->count) {
+        continue;
+      }
+      frame->next++;
+      frame->in_key = true;
+      if (begin_value(writer, key, type)) {
+        return true;
+      }
+    }
+    frame->in_key = false;
+    if (begin_slot(writer, key + 1)) {
+      return true;
+    }
+  }
+}
+
+static bool write_sequence(SpWriter *writer, SpWriterFrame *frame) {
+  lua_State *L = writer->L;
+  while (frame->next < frame->count) {
+    lua_settop(L, frame->base);
+    int type = sp_rawgeti(L, frame->table, ++frame->next);
+    if (type == LUA_TNIL) {
+      refuse(writer, frame->base + 1, ": the table changed while it was being saved");
+    } else if (begin_value(writer, frame->base + 1, type)) {
+      return true;
+    }
+  }
+  if (frame->pairs_at == 0) {
+    return false;
+  }
+  lua_settop(L, frame->base);
+  lua_pushnil(L);
+  frame->source = SP_FROM_PAIRS;
+  frame->next = 0;
+  return write_pairs(writer, frame);
+}
+
+static bool write_listing(SpWriter *writer, SpWriterFrame *frame) {
+  lua_State *L = writer->L;
+  int listing = frame->base + 1;
+  const SpSortItem *items = lua_touserdata(L, listing + 1);
+  while (frame->in_key || frame->next < frame->count) {
+    if (!frame->in_key) {
+      int position = (int)items[frame->next++].position;
+      lua_settop(L, listing + 1);
+      lua_rawgeti(L, listing, 2 * position + 1);
+      lua_rawgeti(L, listing, 2 * position + 2);
+      frame->in_key = true;
+      if (frame->next > frame->keyless && begin_slot(writer, listing + 2)) {
+        return true;
+      }
+    }
+    frame->in_key = false;
+    if (begin_slot(writer, listing + 3)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool write_typed(SpWriter *writer, SpWriterFrame *frame) {
+  if (frame->next++ > 0) {
+    return false;
+  }
+  if (frame->nature == SP_IS_CLASSED) {
+    return begin_table(writer, frame->table);
+  }
+  if (frame->nature == SP_IS_ENCODED && lua_istable(writer->L, frame->table)) {
+    return begin_reference(writer, frame->table, LUA_TTABLE, true);
+  }
+  return begin_slot(writer, frame->table);
+}
+
+SP_INLINE void close_frame(SpWriter *writer, SpWriterFrame *frame) {
+  lua_State *L = writer->L;
+  check_size(writer);
+  if (--writer->depth > 0 && frame[-1].parked > 0) {
+    lua_settop(L, frame->base - 1);
+    sp_unpark(L, &writer->parked, frame[-1].parked);
+    frame[-1].parked = 0;
+  } else {
+    lua_settop(L, frame->base);
+  }
+  if (frame->source == SP_FROM_TYPED) {
+    lua_pop(L, 1);
+  }
+}
+
+static void write_frames(SpWriter *writer) {
+  while (writer->depth > 0) {
+    SpWriterFrame *frame = sp_frame_at(writer, writer->depth - 1);
+    bool descended = frame->source == SP_FROM_STACK      ? write_gathered(writer, frame)
+                     : frame->source == SP_FROM_SEQUENCE ? write_sequence(writer, frame)
+                     : frame->source == SP_FROM_PAIRS    ? write_pairs(writer, frame)
+                     : frame->source == SP_FROM_LISTING  ? write_listing(writer, frame)
+                                                         : write_typed(writer, frame);
+    if (!descended) {
+      close_frame(writer, frame);
+    }
+  }
+}
+
+void sp_write_value(SpWriter *writer, int index) {
+  begin_slot(writer, index);
+  write_frames(writer);
+}
+
+void sp_write_copy(SpWriter *writer, int table) {
+  open_table(writer, table, true);
+  write_frames(writer);
+}
+
+void sp_write_entries(SpWriter *writer, uint32_t count) {
+  SpWriterFrame *frame = open_frame(writer, 0);
+  frame->base -= 2 * (int)count;
+  begin_gathered(writer, frame, count);
+  write_frames(writer);
+}
+
+void sp_walk_again(SpWriter *writer, int table, int visited) {
+  size_t size = writer->out.size;
+  writer->visited = visited;
+  begin_table(writer, table);
+  write_frames(writer);
+  writer->visited = 0;
+  writer->out.size = size;
+}

@@ -1,0 +1,68 @@
+// Lua values to binary.
+#ifndef SP_WRITER_H
+#define SP_WRITER_H
+
+#include "base/message.h"
+#include "value/dictionary.h"
+#include "value/identity.h"
+#include "value/key_order.h"
+
+typedef struct SpWriter SpWriter;
+
+// How a world takes part in the writing of its records. Any of these may be NULL.
+typedef struct {
+  // Writes a link and returns true, if the value is an object.
+  bool (*write_object)(SpWriter *writer, int index, const void *metatable);
+  void (*write_ref)(SpWriter *writer, int id);
+  // Is told of a table that was written before.
+  void (*met_again)(SpWriter *writer, int index);
+  // Says whose data is being written.
+  void (*say_subject)(const SpWriter *writer, SpMessage *message);
+} SpWriterClient;
+
+typedef struct {
+  SpLimits limits;
+  bool sorted;        // keys in order
+  bool canonical;     // equal values give equal bytes; needs `sorted`
+  bool holds_foreign; // what cannot be saved is held by reference, not refused
+} SpWriterOptions;
+
+struct SpWriter {
+  lua_State *L;
+  SpWriterOptions options;
+  SpWriterClient client;
+  SpBuffer out;
+  SpDictionary dictionary;
+  SpIdentities identities;
+  SpNatures natures;
+  SpKeyOrder key_order;
+  SpLazyList anchors, parked, held;
+  int handler;
+  bool runs_game_code; // so tables may change, or be collected, under the walk
+  int visited;         // during sp_walk_again, a set of the tables that it has been through
+  SpMap open_encoded;  // address -> depth, to find a typed value inside itself
+  SpBuffer frames;
+  uint32_t depth, frame_room;
+  int stack_room;
+};
+
+// Pushes the slots that the writer works in. `registry`, which may hold nil, names the types and constants.
+void sp_writer_open(SpWriter *writer, lua_State *L, int registry);
+void sp_write_value(SpWriter *writer, int index);
+// Writes a table as plain data, without an identity of its own.
+void sp_write_copy(SpWriter *writer, int table);
+// Writes, as one table, the `count` string keys and values on top of the stack, and pops them.
+void sp_write_entries(SpWriter *writer, uint32_t count);
+// Shows the client everything in a table that was written before, writing nothing.
+void sp_walk_again(SpWriter *writer, int table, int visited);
+// Completes the document in `out`.
+void sp_writer_finish(SpWriter *writer);
+void sp_writer_free(SpWriter *writer);
+
+// The key of the outermost table under which the writer is.
+SpScalar sp_outermost_key(const SpWriter *writer);
+// Starts a message with the subject and the path that the writer is at.
+void sp_writer_locate(const SpWriter *writer, SpMessage *message);
+_Noreturn void sp_fail_size(lua_State *L, uint32_t max_bytes);
+
+#endif
