@@ -127,6 +127,14 @@ static inline int sp_push_field(lua_State *L, int table, const char *key) {
   return lua_gettop(L);
 }
 
+// Sets table[key] to a new table with room for a list of `count`, leaves that pushed, and returns where it stands.
+static inline int sp_push_new_field(lua_State *L, int table, const char *key, uint32_t count) {
+  lua_createtable(L, (int)count, 0);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, table, key);
+  return lua_gettop(L);
+}
+
 // Pops a value onto the end of the list at the absolute index `list`.
 static inline void sp_append(lua_State *L, int list) {
   lua_rawseti(L, list, (int)sp_rawlen(L, list) + 1);

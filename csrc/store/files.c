@@ -109,8 +109,8 @@ static int rotate_backups(const SpDestination *destination, const char *copy) {
     error = name_backup(destination, ++place, to);
   }
   for (; error == 0 && place > 1; place--) {
-    name_backup(destination, place - 1, from);
-    error = sp_rename(from, to);
+    error = name_backup(destination, place - 1, from);
+    error = error ? error : sp_rename(from, to);
     memcpy(to, from, sizeof to);
   }
   return error ? error : sp_rename(copy, to);

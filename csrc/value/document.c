@@ -107,11 +107,12 @@ SP_INLINE void check_placement(const SpCursor *cursor, const Open *open, const S
   }
 }
 
-void sp_scan_value(SpDocument *document, SpCursor *cursor, uint32_t max_depth) {
+bool sp_scan_value(SpDocument *document, SpCursor *cursor, uint32_t max_depth) {
   lua_State *L = cursor->L;
   SpBuffer *stack = &document->scan_stack;
   Open open = {.left = 1, .typed = true};
   uint32_t depth = 0;
+  bool mentions = false;
   stack->size = 0;
   while (open.left > 0 || depth > 0) {
     if (open.left == 0) {
@@ -127,6 +128,7 @@ void sp_scan_value(SpDocument *document, SpCursor *cursor, uint32_t max_depth) {
     sp_take_token(cursor, &token);
     open.left--;
     check_placement(cursor, &open, &token);
+    mentions |= !sp_is_scalar(token.tag) && !sp_is_table(token.tag);
     if (token.tag == SP_TAG_SAME) {
       sp_find_shared(cursor, token.number);
     } else if (sp_is_table(token.tag) || token.tag == SP_TAG_TYPED) {
@@ -145,4 +147,5 @@ void sp_scan_value(SpDocument *document, SpCursor *cursor, uint32_t max_depth) {
       }
     }
   }
+  return mentions;
 }

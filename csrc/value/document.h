@@ -44,8 +44,9 @@ typedef struct {
 void sp_document_open(lua_State *L, SpDocument *document, const uint8_t *bytes, size_t size);
 void sp_document_free(SpDocument *document);
 
-// Passes over one value, proving that it is well formed and noting its shared tables.
-void sp_scan_value(SpDocument *document, SpCursor *cursor, uint32_t max_depth);
+// Passes over one value, proving that it is well formed and noting its shared tables. It returns whether
+// the value holds anything but scalars and tables written in place.
+bool sp_scan_value(SpDocument *document, SpCursor *cursor, uint32_t max_depth);
 // The scanned shared table that starts at `offset`; it fails if there is none.
 const SpExtent *sp_find_shared(const SpCursor *cursor, uint32_t offset);
 

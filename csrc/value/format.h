@@ -45,6 +45,13 @@ typedef struct {
   uint32_t bytes, depth, objects, id;
 } SpLimits;
 
+static inline SpLimits sp_to_limits(lua_State *L, int table) {
+  return (SpLimits){.bytes = sp_count_field(L, table, "bytes"),
+                    .depth = sp_count_field(L, table, "depth"),
+                    .objects = sp_count_field(L, table, "objects"),
+                    .id = sp_count_field(L, table, "id")};
+}
+
 SP_INLINE void sp_put_tag(lua_State *L, SpBuffer *out, SpTag tag) {
   *(uint8_t *)sp_buffer_extend(L, out, 1) = (uint8_t)tag;
 }

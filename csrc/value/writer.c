@@ -55,8 +55,7 @@ void sp_writer_finish(SpWriter *writer) {
   check_size(writer);
 }
 
-// Holds the value at `index` for a rollback; or else refuses it, and says why after naming it.
-static SP_APART void refuse(SpWriter *writer, int index, const char *why) {
+SP_APART void sp_refuse_value(SpWriter *writer, int index, const char *why) {
   lua_State *L = writer->L;
   if (writer->options.holds_foreign) {
     lua_pushvalue(L, index);
@@ -202,11 +201,11 @@ static bool begin_typed(SpWriter *writer, int index, SpNature nature) {
   lua_State *L = writer->L;
   const void *address = lua_topointer(L, index);
   if (lua_type(L, -2) != LUA_TSTRING) {
-    refuse(writer, index, " that is tagged with no type name");
+    sp_refuse_value(writer, index, " that is tagged with no type name");
   } else if (nature != SP_IS_CLASSED && is_inside_itself(writer, address)) {
-    refuse(writer, index, " of a type that contains itself");
+    sp_refuse_value(writer, index, " of a type that contains itself");
   } else if (nature == SP_IS_ENCODED && !encode_typed(writer, index)) {
-    refuse(writer, index, "");
+    sp_refuse_value(writer, index, "");
   } else {
     sp_put_numbered(L, &writer->out, SP_TAG_TYPED, sp_pool_string(L, &writer->dictionary, lua_gettop(L) - 1));
     lua_remove(L, -2);
@@ -226,7 +225,7 @@ static void write_named(SpWriter *writer, int index, SpNature nature) {
   int slot = lua_gettop(L);
   SpScalar name = sp_to_scalar(L, slot);
   if (nature == SP_IS_REF ? !sp_is_id(&name) : name.type != SP_STRING) {
-    refuse(writer, index, " that is tagged with no ID or name");
+    sp_refuse_value(writer, index, " that is tagged with no ID or name");
   } else if (nature != SP_IS_REF) {
     sp_put_numbered(L, &writer->out, nature == SP_IS_CONSTANT ? SP_TAG_CONSTANT : SP_TAG_RESOURCE, sp_pool_string(L, &writer->dictionary, slot));
   } else if (writer->client.write_ref) {
@@ -253,7 +252,7 @@ static bool begin_reference(SpWriter *writer, int index, int type, bool copy) {
     return false;
   }
   if (nature == SP_IS_FOREIGN) {
-    refuse(writer, index,
+    sp_refuse_value(writer, index,
            type == LUA_TTABLE ? " with an unregistered metatable: register its class as a kind or a type, or the table as a constant"
            : type == LUA_TFUNCTION || type == LUA_TTHREAD ? ": leave it out, or register it as a constant"
                                                           : ": register a type with encode and decode for it, or register it as a constant");
@@ -343,7 +342,7 @@ static bool write_sequence(SpWriter *writer, SpWriterFrame *frame) {
     lua_settop(L, frame->base);
     int type = sp_rawgeti(L, frame->table, ++frame->next);
     if (type == LUA_TNIL) {
-      refuse(writer, frame->base + 1, ": the table changed while it was being saved");
+      sp_refuse_value(writer, frame->base + 1, ": the table changed while it was being saved");
     } else if (begin_value(writer, frame->base + 1, type)) {
       return true;
     }

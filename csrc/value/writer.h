@@ -55,6 +55,8 @@ void sp_write_copy(SpWriter *writer, int table);
 void sp_write_entries(SpWriter *writer, uint32_t count);
 // Shows the client everything in a table that was written before, writing nothing.
 void sp_walk_again(SpWriter *writer, int table, int visited);
+// Holds the value at `index` for a rollback; or else refuses it, and says why after naming it.
+void sp_refuse_value(SpWriter *writer, int index, const char *why);
 // Completes the document in `out`.
 void sp_writer_finish(SpWriter *writer);
 void sp_writer_free(SpWriter *writer);

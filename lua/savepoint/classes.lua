@@ -1,0 +1,26 @@
+-- What class libraries differ in: an instance's metatable, and how to make one without its constructor.
+
+local classes = {}
+
+--- middleclass keeps its instances' metatable apart from the class; the others use the class itself.
+---@param class table
+---@return table
+function classes.metatable(class)
+  return rawget(class, "__instanceDict") or class
+end
+
+--- The library's own maker of blank instances, where setmetatable alone would not do.
+---@param class table
+---@return (fun(): table)?
+function classes.allocator(class)
+  local middleclass = rawget(class, "__instanceDict")
+  local thirty_log = rawget(class, "__instances") and rawget(class, "__subclasses")
+  local method = middleclass and "allocate" or thirty_log and "create"
+  if method then
+    return function()
+      return class[method](class)
+    end
+  end
+end
+
+return classes

@@ -1,0 +1,114 @@
+-- The two ways that a call goes wrong. A failure that a player can cause is raised inside the library as
+-- { code, message }, and becomes nil, message, code at its edge. A programmer's slip is an ordinary error.
+
+local core = require("savepoint.core")
+
+---@alias savepoint.Code
+---| "not_found" No such file, or no such folder to write in.
+---| "io" Any other refusal of the system.
+---| "corrupt" Empty, cut short, damaged, broken JSON, or not a save.
+---| "invalid" Well formed but wrong.
+---| "too_new" Written by a later format, or a later version of the game.
+---| "schema_mismatch" Declared fields changed in a way that needs a migration.
+---| "wrong_level" The save is of another level.
+---| "limit" Past one of the limits, or out of memory.
+---| "hook" Game code raised or yielded. The world is as it was.
+---| "rollback" The same, but something could not be put back.
+---| "after_load" The world did load, but an on_unload or after_load hook raised.
+---| "protected" The slot's last load failed, and saving would overwrite it.
+
+---@class savepoint.Failure
+---@field code savepoint.Code
+---@field message string
+
+local FAILURE = core.metatables.failure
+local NO_MEMORY = "not enough memory"
+local OWN_FILES = debug.getinfo(1, "S").source:match("^(.*savepoint)")
+
+function FAILURE.__tostring(self)
+  return self.message
+end
+
+local failure = {}
+
+---@param code savepoint.Code
+---@param pattern string
+function failure.raise(code, pattern, ...)
+  error(setmetatable({ code = code, message = pattern:format(...) }, FAILURE))
+end
+
+--- The message and code of a caught error; nothing if it is not a failure.
+---@param caught any
+---@return string? message
+---@return savepoint.Code? code
+function failure.explain(caught)
+  if getmetatable(caught) == FAILURE then
+    return caught.message, caught.code
+  elseif caught == NO_MEMORY then
+    return NO_MEMORY, "limit"
+  end
+end
+
+--- A file's name as a message shows it, with nothing that could steer a terminal.
+---@param path string
+---@return string
+function failure.label(path)
+  return (path:gsub("[%z\1-\31\127]", function(control)
+    return ("\\x%02X"):format(control:byte())
+  end):gsub("\194([\128-\159])", function(control)
+    return ("\\xC2\\x%02X"):format(control:byte())
+  end))
+end
+
+---@param path string?
+---@param succeeded boolean
+local function settle(path, succeeded, result)
+  if succeeded then
+    return result
+  end
+  local message, code = failure.explain(result)
+  if not message then
+    error(result, 0)
+  end
+  return nil, path and failure.label(path) .. ": " .. message or message, code
+end
+
+--- Calls `work`, and returns its one result, or its failure with `path` before the message.
+---@param path string?
+---@param work function
+---@return any result
+---@return string? message
+---@return savepoint.Code? code
+function failure.catch(path, work, ...)
+  return settle(path, pcall(work, ...))
+end
+
+--- Calls game code, and raises a `hook` failure that names it if it raises or yields.
+---@param name string
+---@param hook function
+---@return any, any
+function failure.call_hook(name, hook, ...)
+  local succeeded, first, second = core.call(hook, ...)
+  if not succeeded then
+    failure.raise("hook", "%s raised: %s", name, first)
+  end
+  return first, second
+end
+
+---@param source string
+local function is_own(source)
+  local rest = source:sub(1, #OWN_FILES) == OWN_FILES and source:sub(#OWN_FILES + 1)
+  return source == "=[C]" or rest == ".lua" or rest and rest:find("^[/\\.][%w_]+%.?l?u?a?$")
+end
+
+--- Raises an error at the line of the game that called the library.
+---@param pattern string
+function failure.slip(pattern, ...)
+  local level = 2
+  while debug.getinfo(level + 1, "S") and is_own(debug.getinfo(level, "S").source) do
+    level = level + 1
+  end
+  error("savepoint: " .. pattern:format(...), level)
+end
+
+return failure

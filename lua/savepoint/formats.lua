@@ -1,0 +1,49 @@
+-- Which format a save is written in.
+
+local arguments = require("savepoint.arguments")
+
+---@class savepoint.FormatOptions
+---@field format? "binary"|"json" Default: JSON for a path that ends in .json, else binary.
+---@field compress? boolean Binary only. Default: true for a file, false for a string.
+---@field pretty? boolean JSON only. Default: true for a file, false for a string.
+---@field sorted? boolean Equal values give equal bytes. JSON always does.
+---@field limits? savepoint.Limits
+
+---@class savepoint.Format
+---@field json boolean
+---@field compress boolean
+---@field pretty boolean
+---@field sorted boolean
+
+--- A save that is ready but for its frame and compression; or, with `text`, JSON.
+---@class savepoint.Draft
+---@field body? string
+---@field header? string Only a world has one.
+---@field compress? boolean
+---@field text? string
+
+local formats = {}
+
+formats.RULES = {
+  format = arguments.one_of("binary", "json"),
+  compress = arguments.boolean,
+  pretty = arguments.boolean,
+  sorted = arguments.boolean,
+  limits = arguments.table,
+}
+
+---@param options savepoint.FormatOptions
+---@param path string?
+---@return savepoint.Format
+function formats.choose(options, path)
+  local to_file = path ~= nil
+  local json = options.format == "json" or not options.format and path ~= nil and path:find("%.[jJ][sS][oO][nN]$") ~= nil
+  return {
+    json = json,
+    compress = options.compress or to_file and options.compress == nil,
+    pretty = options.pretty or to_file and options.pretty == nil,
+    sorted = options.sorted or false,
+  }
+end
+
+return formats

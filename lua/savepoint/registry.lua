@@ -1,0 +1,126 @@
+-- Types, constants and resources by name, in the tables where the core looks them up.
+
+local arguments = require("savepoint.arguments")
+local classes = require("savepoint.classes")
+local core = require("savepoint.core")
+local failure = require("savepoint.failure")
+
+---@class savepoint.TypeSpec
+---@field class? any The class; for a userdata its metatable; under LuaJIT, an FFI ctype too.
+---@field metatable? table The instances' metatable, where that is not the class.
+---@field encode? fun(value: any): any Turns a value into saveable data.
+---@field decode? fun(data: any): any Turns that back.
+
+---@class savepoint.Registry
+---@field types table<string, table>
+---@field type_of table<table, table> By metatable. Earlier metatables stay, for instances that outlive a reload.
+---@field ctype_of? fun(value: any): table?
+---@field constants table<string, any>
+---@field resource_values table<string, any>
+---@field stand_ins? table<any, table> The tagged table for each constant and resource.
+---@field runs_game_code boolean
+
+local TYPE_RULES = {
+  class = arguments.rule("a class", function(class)
+    return type(class) == "table" or type(class) == "cdata"
+  end),
+  metatable = arguments.table,
+  encode = arguments.callable,
+  decode = arguments.callable,
+}
+
+local CONSTANT = arguments.rule("a table, function, userdata or coroutine", function(value)
+  local sort = type(value)
+  return sort ~= "nil" and sort ~= "boolean" and sort ~= "number" and sort ~= "string"
+end)
+
+local registry = {}
+
+---@return savepoint.Registry
+function registry.new()
+  return { types = {}, type_of = {}, constants = {}, resource_values = {}, runs_game_code = false }
+end
+
+--- All cdata share one metatable, so the core asks a function.
+---@param names savepoint.Registry
+local function add_ctype(names, ctype, registered)
+  local istype, earlier = require("ffi").istype, names.ctype_of
+  function names.ctype_of(value)
+    return istype(ctype, value) and registered or earlier and earlier(value) or nil
+  end
+end
+
+---@param names savepoint.Registry
+---@param call string
+---@param name string
+---@param spec savepoint.TypeSpec
+function registry.add_type(names, call, name, spec)
+  arguments.check(call, "a type's name", name, arguments.name)
+  call = ("%s: type %s"):format(call, core.quote(name))
+  arguments.check(call, "the spec", spec, arguments.table)
+  arguments.options(call, spec, TYPE_RULES, "key")
+  local is_ctype = type(spec.class) == "cdata"
+  if not (spec.class or spec.metatable) then
+    failure.slip("%s: give its class or its metatable", call)
+  elseif not spec.encode ~= not spec.decode or is_ctype and not spec.encode then
+    failure.slip("%s: give both encode and decode", call)
+  end
+  local registered = { name = name, encode = spec.encode, decode = spec.decode }
+  if is_ctype then
+    add_ctype(names, spec.class, registered)
+  else
+    registered.metatable = spec.metatable or classes.metatable(spec.class)
+    local other = names.type_of[registered.metatable]
+    if other and other.name ~= name and names.types[other.name] == other then
+      failure.slip("%s: its class is already type %s", call, core.quote(other.name))
+    end
+    names.type_of[registered.metatable] = registered
+  end
+  names.types[name] = registered
+  names.runs_game_code = names.runs_game_code or spec.encode ~= nil
+end
+
+---@param names savepoint.Registry
+---@param call string
+---@param name string
+---@param value any
+function registry.add_constant(names, call, name, value)
+  arguments.check(call, "a constant's name", name, arguments.name)
+  arguments.check(call, "constant " .. core.quote(name), value, CONSTANT)
+  names.stand_ins = names.stand_ins or {}
+  if getmetatable(names.stand_ins[value]) == core.metatables.resource then
+    failure.slip("%s: constant %s is already a resource", call, core.quote(name))
+  end
+  names.constants[name] = value
+  names.stand_ins[value] = core.constant(name)
+end
+
+---@param names savepoint.Registry
+---@param name string
+---@param value table|userdata
+function registry.add_resource(names, name, value)
+  names.stand_ins = names.stand_ins or {}
+  names.resource_values[name] = value
+  names.stand_ins[value] = core.resource(name)
+end
+
+--- The registry for a call's `types` and `constants` options; nil if it has neither.
+---@param call string
+---@param options table
+---@return savepoint.Registry?
+function registry.from_options(call, options)
+  if not (options.types or options.constants) then
+    return nil
+  end
+  local names = registry.new()
+  for name, spec in pairs(options.types or {}) do
+    registry.add_type(names, call, name, spec)
+  end
+  -- In order, so that a value with two names is always saved under the same one.
+  for _, name in ipairs(arguments.sorted_keys(options.constants or {})) do
+    registry.add_constant(names, call, name, options.constants[name])
+  end
+  return names
+end
+
+return registry

@@ -1,0 +1,124 @@
+-- Values to and from strings and files. A snapshot is a value too, but is written as the world that it shows.
+
+local arguments = require("savepoint.arguments")
+local core = require("savepoint.core")
+local failure = require("savepoint.failure")
+local formats = require("savepoint.formats")
+local limits = require("savepoint.limits")
+local registry = require("savepoint.registry")
+local snapshots = require("savepoint.snapshots")
+
+---@class savepoint.DecodeOptions
+---@field types? table<string, savepoint.TypeSpec>
+---@field constants? table<string, any>
+---@field limits? savepoint.Limits
+
+---@class savepoint.EncodeOptions: savepoint.FormatOptions, savepoint.DecodeOptions
+
+local NAME_RULES = { types = arguments.table, constants = arguments.table }
+-- Reading accepts the options of writing, so that one table can serve both.
+local RULES = arguments.merge(formats.RULES, NAME_RULES)
+
+local values = {}
+
+---@param call string
+---@param given table?
+---@return table options
+---@return savepoint.Registry?
+---@return savepoint.Limits
+local function resolve(call, given)
+  local options = arguments.options(call, given, RULES)
+  return options, registry.from_options(call, options), limits.resolve(call, options.limits)
+end
+
+---@param names savepoint.Registry?
+---@param bounds savepoint.Limits
+---@param format savepoint.Format
+---@return savepoint.Draft
+local function draft(value, names, bounds, format)
+  if snapshots.is_snapshot(value) then
+    return snapshots.draft(value, names, bounds, format)
+  elseif format.json then
+    return { text = core.to_json(value, names, bounds, format.pretty) }
+  end
+  return { body = core.pack(value, names, bounds, format.sorted), compress = format.compress }
+end
+
+local function encode(value, names, bounds, format)
+  if format.json or snapshots.is_snapshot(value) then
+    local ready = draft(value, names, bounds, format)
+    return ready.text or core.frame(ready)
+  end
+  return core.encode(value, names, bounds, format.sorted, format.compress)
+end
+
+local function decode(bytes, names, bounds)
+  local value, found = core.decode(bytes, names, bounds)
+  if found == "world" then
+    return snapshots.from_binary(bytes, bounds)
+  elseif found and snapshots.is_snapshot(value) then
+    return snapshots.from_json(value, bounds)
+  elseif found == "unchecked json" then
+    return core.unpack(core.pack(value, nil, arguments.merge(limits.NONE, { depth = bounds.depth })), names, bounds)
+  end
+  return value
+end
+
+local function write(path, ...)
+  core.write_file(path, draft(...))
+  return true
+end
+
+local function read(path, names, bounds)
+  return decode(core.read_file(path, bounds.bytes), names, bounds)
+end
+
+--- Returns the value as a string.
+---@param value any
+---@param options savepoint.EncodeOptions?
+---@return string? bytes
+---@return string? message
+---@return savepoint.Code? code
+function values.encode(value, options)
+  local checked, names, bounds = resolve("encode", options)
+  return failure.catch(nil, encode, value, names, bounds, formats.choose(checked))
+end
+
+--- Returns the value in a string of either format. For a saved world that is its snapshot.
+---@param bytes string
+---@param options savepoint.DecodeOptions?
+---@return any value
+---@return string? message
+---@return savepoint.Code? code
+function values.decode(bytes, options)
+  arguments.check("decode", "the bytes", bytes, arguments.string)
+  local _, names, bounds = resolve("decode", options)
+  return failure.catch(nil, decode, bytes, names, bounds)
+end
+
+--- Writes the value to a file, which at every instant holds the whole old save or the whole new one.
+---@param path string
+---@param value any
+---@param options savepoint.EncodeOptions?
+---@return true? written
+---@return string? message
+---@return savepoint.Code? code
+function values.write(path, value, options)
+  arguments.check("write", "the path", path, arguments.path)
+  local checked, names, bounds = resolve("write", options)
+  return failure.catch(path, write, path, value, names, bounds, formats.choose(checked, path))
+end
+
+--- Returns the value in a file of either format. For a saved world that is its snapshot.
+---@param path string
+---@param options savepoint.DecodeOptions?
+---@return any value
+---@return string? message
+---@return savepoint.Code? code
+function values.read(path, options)
+  arguments.check("read", "the path", path, arguments.path)
+  local _, names, bounds = resolve("read", options)
+  return failure.catch(path, read, path, names, bounds)
+end
+
+return values
