@@ -1,7 +1,7 @@
 -- savepoint: the save system for Lua games. This table is the whole public API.
 
-local refs = require("savepoint.refs")
-local values = require("savepoint.values")
+local refs = require("savepoint.value.refs")
+local values = require("savepoint.value.values")
 
 ---@class savepoint
 local savepoint = {
@@ -9,9 +9,14 @@ local savepoint = {
   decode = values.decode,
   write = values.write,
   read = values.read,
+  peek = require("savepoint.store.peek"),
+  world = require("savepoint.world.methods"),
+  diff = require("savepoint.snapshot.diff"),
+  slots = require("savepoint.store.slots"),
+  user_dir = require("savepoint.store.user_dir"),
   ref = refs.ref,
   ref_id = refs.ref_id,
-  uuid = require("savepoint.uuid"),
+  uuid = require("savepoint.base.uuid"),
 }
 
 return savepoint

@@ -120,8 +120,11 @@ static int random_bytes(lua_State *L) {
 }
 
 void sp_add_file_functions(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {{"frame", frame},         {"header", header},
-                                       {"write_file", write_file}, {"read_file", read_file},
-                                       {"random_bytes", random_bytes}, {NULL, NULL}};
+  static const luaL_Reg FUNCTIONS[] = {{"frame", frame},
+                                       {"header", header},
+                                       {"write_file", write_file},
+                                       {"read_file", read_file},
+                                       {"random_bytes", random_bytes},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
 }

@@ -83,7 +83,7 @@ static int to_json(lua_State *L) {
 }
 
 typedef struct {
-  SpBuffer inflated;
+  SpBuffer inflated, frames;
   SpDocument document;
   SpReader reader;
   SpJson json;
@@ -93,7 +93,7 @@ static void release_decoding(void *state) {
   Decoding *decoding = state;
   sp_buffer_free(&decoding->inflated);
   sp_document_free(&decoding->document);
-  sp_reader_free(&decoding->reader);
+  sp_buffer_free(&decoding->frames);
   sp_json_free(&decoding->json);
 }
 
@@ -109,6 +109,7 @@ static int read_document(lua_State *L, Decoding *decoding, const uint8_t *bytes,
   sp_push_pool(L, &decoding->document);
   sp_reader_open(reader, L, &decoding->document, lua_gettop(L), REGISTRY);
   reader->max_depth = sp_count_field(L, LIMITS, "depth");
+  reader->frames = &decoding->frames;
   reader->budget = (int64_t)size;
   sp_read_value(reader);
   if (reader->cursor.at != reader->cursor.end) {

@@ -16,7 +16,8 @@ static bool read_head(SpFile file, const SpFileInfo *info, uint32_t max_bytes, S
   if (error) {
     return sp_system_refuse(status, "read", error);
   }
-  return sp_frame_read_head(bytes->data, bytes->size, max_bytes, &frame, status) && sp_frame_check_size(&frame, info->size, status);
+  return sp_frame_read_head(bytes->data, bytes->size, max_bytes, &frame, status) &&
+         sp_frame_check_size(&frame, info->size, status);
 }
 
 // A pipe has no size, so it is read in growing steps.
@@ -33,7 +34,8 @@ static bool read_rest(SpFile file, const SpFileInfo *info, uint32_t max_bytes, S
   return sp_refuse(status, "limit", "the file is larger than the limit of %u bytes", (unsigned)max_bytes);
 }
 
-bool sp_read_file(const char *path, uint32_t max_bytes, bool head_only, SpBuffer *bytes, SpFileInfo *info, SpStatus *status) {
+bool sp_read_file(const char *path, uint32_t max_bytes, bool head_only, SpBuffer *bytes, SpFileInfo *info,
+                  SpStatus *status) {
   SpFile file;
   int error = sp_open_to_read(path, &file, info);
   if (error) {
@@ -68,12 +70,14 @@ bool sp_aim(SpDestination *destination, const char *path, SpStatus *status) {
 }
 
 // Writes and syncs a new file beside `path`. It leaves nothing behind if it fails.
-static bool write_temporary(const char *path, const SpFileInfo *like, double time, const void *bytes, size_t size, SpPath temporary, SpStatus *status) {
+static bool write_temporary(const char *path, const SpFileInfo *like, double time, const void *bytes, size_t size,
+                            SpPath temporary, SpStatus *status) {
   uint64_t random = 0;
   char name[NAME_SIZE];
   SpFile file = -1;
   int error = sp_random_bytes(&random, sizeof random);
-  (void)snprintf(name, sizeof name, SP_TEMPORARY_PREFIX "%ld-%016llx.tmp", sp_this_process(), (unsigned long long)random);
+  (void)snprintf(name, sizeof name, SP_TEMPORARY_PREFIX "%ld-%016llx.tmp", sp_this_process(),
+                 (unsigned long long)random);
   error = error ? error : sp_beside(path, name, temporary);
   error = error ? error : sp_create(temporary, like, &file);
   if (error) {
@@ -95,7 +99,9 @@ static bool write_temporary(const char *path, const SpFileInfo *like, double tim
 }
 
 static int name_backup(const SpDestination *destination, unsigned number, SpPath path) {
-  return snprintf(path, SP_PATH_MAX, "%s" SP_BACKUP_SUFFIX "%u", destination->named, number) < SP_PATH_MAX ? 0 : ENAMETOOLONG;
+  return snprintf(path, SP_PATH_MAX, "%s" SP_BACKUP_SUFFIX "%u", destination->named, number) < SP_PATH_MAX
+             ? 0
+             : ENAMETOOLONG;
 }
 
 // Moves the backups along, as far as the first free place, and makes `copy` the first.
@@ -122,7 +128,8 @@ static bool back_up(const SpDestination *destination, SpStatus *status) {
   SpFileInfo info;
   SpPath copy;
   bool done = false;
-  if (!sp_read_file(destination->target, SP_MAX_BYTES, false, &current, &info, status) || !destination->is_whole(&current, status)) {
+  if (!sp_read_file(destination->target, SP_MAX_BYTES, false, &current, &info, status) ||
+      !destination->is_whole(&current, status)) {
     done = strcmp(status->code, "corrupt") == 0; // a damaged file never displaces a good backup
   } else if (write_temporary(destination->named, &info, info.changed_at, current.data, current.size, copy, status)) {
     int error = rotate_backups(destination, copy);
@@ -146,7 +153,8 @@ bool sp_replace_file(const SpDestination *destination, const void *bytes, size_t
     return sp_refuse(status, "io", "cannot write: it is %s", current.is_folder ? "a folder" : "not an ordinary file");
   }
   SpPath temporary;
-  if (!write_temporary(destination->target, exists ? &current : NULL, destination->saved_at, bytes, size, temporary, status)) {
+  if (!write_temporary(destination->target, exists ? &current : NULL, destination->saved_at, bytes, size, temporary,
+                       status)) {
     return false;
   }
   bool ready = !exists || destination->backups == 0 || back_up(destination, status);
@@ -168,7 +176,8 @@ static bool is_abandoned(const char *name, const char *path) {
   if (process <= 0 || process > INT32_MAX || *end != '-' || strcmp(name + strlen(name) - 4, ".tmp") != 0) {
     return false;
   }
-  return !sp_process_exists(process) || (sp_file_info(path, &info) == 0 && sp_now() - info.touched_at > ABANDONED_SECONDS);
+  return !sp_process_exists(process) ||
+         (sp_file_info(path, &info) == 0 && sp_now() - info.touched_at > ABANDONED_SECONDS);
 }
 
 void sp_sweep_beside(const char *path) {
@@ -177,7 +186,8 @@ void sp_sweep_beside(const char *path) {
   if (sp_beside(path, ".", found) == 0 && sp_list_folder(found, &names) == 0) {
     for (size_t at = 0; at < names.size; at += strlen((char *)names.data + at) + 1) {
       const char *name = (char *)names.data + at;
-      if (strncmp(name, SP_TEMPORARY_PREFIX, strlen(SP_TEMPORARY_PREFIX)) == 0 && sp_beside(path, name, found) == 0 && is_abandoned(name, found)) {
+      if (strncmp(name, SP_TEMPORARY_PREFIX, strlen(SP_TEMPORARY_PREFIX)) == 0 && sp_beside(path, name, found) == 0 &&
+          is_abandoned(name, found)) {
         sp_remove(found);
       }
     }

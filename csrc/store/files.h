@@ -9,8 +9,8 @@
 
 // A save on its way to disk.
 typedef struct {
-  SpPath target;   // past any symbolic link
-  SpPath named;    // the path as it was given, but absolute: backups go beside this
+  SpPath target; // past any symbolic link
+  SpPath named;  // the path as it was given, but absolute: backups go beside this
   double saved_at;
   unsigned backups;
   // Whether a file is undamaged, and so worth a backup's place. It fills in `status` if not.
@@ -22,7 +22,8 @@ bool sp_aim(SpDestination *destination, const char *path, SpStatus *status);
 bool sp_replace_file(const SpDestination *destination, const void *bytes, size_t size, SpStatus *status);
 
 // Reads a file into the empty `bytes`; with `head_only`, no more of a binary save than its head.
-bool sp_read_file(const char *path, uint32_t max_bytes, bool head_only, SpBuffer *bytes, SpFileInfo *info, SpStatus *status);
+bool sp_read_file(const char *path, uint32_t max_bytes, bool head_only, SpBuffer *bytes, SpFileInfo *info,
+                  SpStatus *status);
 
 // Removes the temporary files, beside the absolute `path`, of processes that have ended.
 void sp_sweep_beside(const char *path);

@@ -39,7 +39,8 @@ bool sp_frame_build(SpBuffer *body, const void *header, size_t header_size, unsi
     return sp_refuse_memory(status);
   }
   uint8_t lead[SP_FRAME_LEAD_MAX] = {MAGIC[0], MAGIC[1], MAGIC[2], MAGIC[3], SP_FORMAT_VERSION, (uint8_t)flags};
-  size_t lead_size = (size_t)(sp_put_varint(sp_put_varint(sp_put_varint(lead + 6, header_size), body_size), body->size) - lead);
+  size_t lead_size =
+      (size_t)(sp_put_varint(sp_put_varint(sp_put_varint(lead + 6, header_size), body_size), body->size) - lead);
   size_t checked_size = lead_size + header_size;
   uint8_t *stored = memmove(body->data + checked_size + CHECKSUM_SIZE, body->data, body->size);
   memcpy(body->data, lead, lead_size);
@@ -85,7 +86,8 @@ bool sp_frame_read_head(const uint8_t *bytes, size_t size, uint32_t max_bytes, S
     return sp_refuse(status, "corrupt", "the header is damaged: its checksum does not match");
   }
   if (bytes[4] > SP_FORMAT_VERSION) {
-    return sp_refuse(status, "too_new", "the save is in format %d, and this savepoint reads up to format %d", bytes[4], SP_FORMAT_VERSION);
+    return sp_refuse(status, "too_new", "the save is in format %d, and this savepoint reads up to format %d", bytes[4],
+                     SP_FORMAT_VERSION);
   }
   bool sizes_agree = (frame->flags & SP_FRAME_COMPRESSED) || frame->stored_size == frame->body_size;
   if (bytes[4] == 0 || frame->flags > (SP_FRAME_WORLD | SP_FRAME_COMPRESSED) || !sizes_agree) {
@@ -103,7 +105,8 @@ bool sp_frame_check_size(const SpFrame *frame, uint64_t size, SpStatus *status) 
   if (rest < CHECKSUM_SIZE || rest - CHECKSUM_SIZE < frame->stored_size) {
     return sp_refuse(status, "corrupt", "the save is cut short: it ends after %llu bytes", (unsigned long long)size);
   }
-  return rest - CHECKSUM_SIZE == frame->stored_size || sp_refuse(status, "corrupt", "there are bytes after the end of the save");
+  return rest - CHECKSUM_SIZE == frame->stored_size ||
+         sp_refuse(status, "corrupt", "there are bytes after the end of the save");
 }
 
 bool sp_frame_read(const uint8_t *bytes, size_t size, uint32_t max_bytes, SpFrame *frame, SpStatus *status) {

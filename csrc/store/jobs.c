@@ -22,7 +22,8 @@ static void warn_if_unasked(SpJob *job) {
   if (job->refused) {
     (void)fprintf(stderr, "savepoint: a background save failed: %s\n", (char *)job->answer.data);
   } else {
-    (void)fprintf(stderr, "savepoint: a background save failed: %s: %s\n", (char *)job->label.data, job->failure.message);
+    (void)fprintf(stderr, "savepoint: a background save failed: %s: %s\n", (char *)job->label.data,
+                  job->failure.message);
   }
 }
 
@@ -125,7 +126,8 @@ SpJob *sp_job_new(void) {
 }
 
 static void write_save(SpJob *job) {
-  bool framed = job->frame_flags < 0 || sp_frame_build(&job->body, job->header.data, job->header.size, (unsigned)job->frame_flags, &job->failure);
+  bool framed = job->frame_flags < 0 || sp_frame_build(&job->body, job->header.data, job->header.size,
+                                                       (unsigned)job->frame_flags, &job->failure);
   SpStatus status;
   if (framed && !sp_replace_file(&job->destination, job->body.data, job->body.size, &status)) {
     job->failure = status;

@@ -1,6 +1,6 @@
 // The POSIX version of system.h.
-#define _DEFAULT_SOURCE // NOLINT: the C library reads these
-#define _DARWIN_C_SOURCE // NOLINT
+#define _DEFAULT_SOURCE      // NOLINT: the C library reads these
+#define _DARWIN_C_SOURCE     // NOLINT
 #define _FILE_OFFSET_BITS 64 // NOLINT
 
 #include "store/system.h"
@@ -90,7 +90,9 @@ static SpFileInfo describe(const struct stat *status) {
 #else
   struct timespec changed = status->st_mtim;
 #endif
-  return (SpFileInfo){S_ISREG(status->st_mode), S_ISDIR(status->st_mode), (uint64_t)status->st_size, (double)changed.tv_sec + (double)changed.tv_nsec / 1e9, (double)status->st_ctime, status->st_mode & 0777};
+  return (SpFileInfo){S_ISREG(status->st_mode),  S_ISDIR(status->st_mode),
+                      (uint64_t)status->st_size, (double)changed.tv_sec + (double)changed.tv_nsec / 1e9,
+                      (double)status->st_ctime,  status->st_mode & 0777};
 }
 
 int sp_file_info(const char *path, SpFileInfo *info) {

@@ -67,7 +67,8 @@ uint32_t sp_add_lone_shape(lua_State *L, SpDictionary *dictionary, const SpSortI
   return dictionary->shape_count++;
 }
 
-static uint32_t add_shape(lua_State *L, SpDictionary *dictionary, const SpSortItem *keys, uint32_t count, int first_key) {
+static uint32_t add_shape(lua_State *L, SpDictionary *dictionary, const SpSortItem *keys, uint32_t count,
+                          int first_key) {
   SpBuffer *shapes = &dictionary->shapes;
   size_t start = shapes->size;
   sp_buffer_add_varint(L, shapes, count);
@@ -85,7 +86,8 @@ static uint32_t add_shape(lua_State *L, SpDictionary *dictionary, const SpSortIt
   return dictionary->shape_count++;
 }
 
-const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void *const *keys, uint32_t count, uint64_t hash, int first_key) {
+const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void *const *keys, uint32_t count,
+                              uint64_t hash, int first_key) {
   SpSortItem items[SP_MAX_GATHERED];
   for (uint32_t i = 0; i < count; i++) {
     items[i] = (SpSortItem){.key = sp_to_scalar(L, first_key + 2 * (int)i), .position = i};

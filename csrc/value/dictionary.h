@@ -34,7 +34,8 @@ uint32_t sp_pool_string(lua_State *L, SpDictionary *dictionary, int index);
 bool sp_met_content(lua_State *L, SpDictionary *dictionary, int index);
 // Adds a shape that no other table will share, and returns its number.
 uint32_t sp_add_lone_shape(lua_State *L, SpDictionary *dictionary, const SpSortItem *keys, uint32_t count);
-const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void *const *keys, uint32_t count, uint64_t hash, int first_key);
+const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void *const *keys, uint32_t count,
+                              uint64_t hash, int first_key);
 // Ends the document whose values are in `out`.
 void sp_dictionary_finish(lua_State *L, const SpDictionary *dictionary, SpBuffer *out);
 void sp_dictionary_free(SpDictionary *dictionary);
@@ -46,7 +47,8 @@ SP_INLINE void sp_write_string(lua_State *L, SpDictionary *dictionary, SpBuffer 
   uint32_t number = sp_map_get(&dictionary->pooled, sp_address_key(text));
   if (number > 0) {
     number--;
-  } else if (dictionary->by_content ? sp_met_content(L, dictionary, index) : sp_address_set_add(L, &dictionary->met, text)) {
+  } else if (dictionary->by_content ? sp_met_content(L, dictionary, index)
+                                    : sp_address_set_add(L, &dictionary->met, text)) {
     number = sp_pool_string(L, dictionary, index);
   } else {
     sp_put_string(L, out, text, length);

@@ -166,7 +166,8 @@ SP_INLINE void sp_take_token(SpCursor *cursor, SpToken *token) {
     token->tag = SP_TAG_INTEGER;
     token->scalar = sp_integer_scalar(byte == SP_TAG_INTEGER ? sp_take_integer(cursor) : byte - SP_TAG_SHORT_INTEGER);
   } else if (byte >= SP_TAG_SHORT_POOLED || byte == SP_TAG_POOLED) {
-    sp_take_pooled(cursor, token, SP_TAG_POOLED, byte == SP_TAG_POOLED ? sp_take_varint(cursor) : byte - SP_TAG_SHORT_POOLED);
+    sp_take_pooled(cursor, token, SP_TAG_POOLED,
+                   byte == SP_TAG_POOLED ? sp_take_varint(cursor) : byte - SP_TAG_SHORT_POOLED);
   } else if (byte >= SP_TAG_SHORT_STRING || byte == SP_TAG_STRING) {
     token->tag = SP_TAG_STRING;
     token->scalar = sp_take_string(cursor, byte == SP_TAG_STRING ? sp_take_varint(cursor) : byte - SP_TAG_SHORT_STRING);

@@ -61,7 +61,8 @@ SP_INLINE bool add_token(Pass *pass, uint32_t numbers) {
   if (tokens->capacity - tokens->size <= sizeof(SpJsonToken) && !sp_buffer_try_reserve(tokens, sizeof(SpJsonToken))) {
     return sp_refuse_memory(pass->status);
   }
-  SP_ITEMS(SpJsonToken, *tokens)[SP_COUNT(SpJsonToken, *tokens)] = (SpJsonToken){(uint32_t)(pass->at - pass->start), numbers};
+  SP_ITEMS(SpJsonToken, *tokens)
+  [SP_COUNT(SpJsonToken, *tokens)] = (SpJsonToken){(uint32_t)(pass->at - pass->start), numbers};
   tokens->size += sizeof(SpJsonToken);
   return true;
 }
@@ -193,7 +194,8 @@ static bool pass_word(Pass *pass) {
 
 static bool pass_opening(Pass *pass) {
   if (pass->nesting == CJSON_NESTING_LIMIT) {
-    return sp_json_refuse(pass->json, pass->status, "limit", (size_t)(pass->at - pass->start), "the JSON is nested deeper than it can be read");
+    return sp_json_refuse(pass->json, pass->status, "limit", (size_t)(pass->at - pass->start),
+                          "the JSON is nested deeper than it can be read");
   }
   pass->brackets[++pass->nesting] = *pass->at++;
   if (pass->nesting > pass->json->nesting) {
@@ -226,9 +228,14 @@ static bool pass_token(Pass *pass) {
   bool opens = c == '[' || c == '{';
   bool number = c == '-' || (c >= '0' && c <= '9');
   if (pass->after_value && !closes && c != '/') {
-    return unexpected(pass, pass->at, pass->nesting == 0 ? " after the end of the JSON" : ": is a comma or a colon missing?");
+    return unexpected(pass, pass->at,
+                      pass->nesting == 0 ? " after the end of the JSON" : ": is a comma or a colon missing?");
   }
-  bool passed = c == '"' ? pass_string(pass) : number ? pass_number(pass) : opens ? pass_opening(pass) : closes ? pass_closing(pass) : pass_word(pass);
+  bool passed = c == '"' ? pass_string(pass)
+                : number ? pass_number(pass)
+                : opens  ? pass_opening(pass)
+                : closes ? pass_closing(pass)
+                         : pass_word(pass);
   pass->in_run = number && pass->brackets[pass->nesting] == '[';
   pass->after_value = !opens;
   pass->comma = NULL;

@@ -372,7 +372,8 @@ bool sp_push_json(lua_State *L, const SpJson *json) {
   int top = lua_gettop(L);
   lua_newtable(L);
   lua_newtable(L);
-  Reader reader = {L, json, json->tokens.data ? SP_ITEMS(SpJsonToken, json->tokens) : NO_TOKENS, top + 1, top + 2, 0, false};
+  Reader reader = {L, json, json->tokens.data ? SP_ITEMS(SpJsonToken, json->tokens) : NO_TOKENS, top + 1, top + 2,
+                   0, false};
   push_value(&reader, json->root);
   lua_pushnil(L);
   if (lua_next(L, reader.awaited)) {

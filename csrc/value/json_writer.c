@@ -42,7 +42,9 @@ static void check_size(const SpJsonWriter *writer) {
 
 SP_INLINE void open_bracket(SpJsonWriter *writer, char bracket) {
   if (++writer->nesting > CJSON_NESTING_LIMIT) {
-    sp_fail(writer->cursor.L, "limit", "the data is nested deeper than the %d levels that JSON is read to; binary goes deeper", CJSON_NESTING_LIMIT);
+    sp_fail(writer->cursor.L, "limit",
+            "the data is nested deeper than the %d levels that JSON is read to; binary goes deeper",
+            CJSON_NESTING_LIMIT);
   }
   put_char(writer, bracket);
 }
@@ -232,7 +234,8 @@ static void write_table(SpJsonWriter *writer, const SpToken *table) {
   } else if (table->count == 0) {
     open_bracket(writer, '{');
     close_bracket(writer, '}');
-  } else if (sp_is_packed(table->tag) || (writer->pretty && !table->keys && all_numbers(writer->cursor, table->count))) {
+  } else if (sp_is_packed(table->tag) ||
+             (writer->pretty && !table->keys && all_numbers(writer->cursor, table->count))) {
     write_numbers(writer, table);
   } else {
     open_block(writer, table->keys ? '{' : '[');
@@ -269,7 +272,11 @@ static void write_tagged(SpJsonWriter *writer, const SpToken *token, uint32_t of
     put_tag_and_name(writer, SP_JSON_TABLE, sp_integer_scalar(writer->labels.count));
     write_table(writer, token);
   } else {
-    put_tag_and_name(writer, token->tag == SP_TAG_REF ? SP_JSON_REF : token->tag == SP_TAG_CONSTANT ? SP_JSON_CONSTANT : SP_JSON_RESOURCE, token->scalar);
+    put_tag_and_name(writer,
+                     token->tag == SP_TAG_REF        ? SP_JSON_REF
+                     : token->tag == SP_TAG_CONSTANT ? SP_JSON_CONSTANT
+                                                     : SP_JSON_RESOURCE,
+                     token->scalar);
   }
   close_bracket(writer, '}');
 }

@@ -10,7 +10,7 @@ typedef struct {
   uint32_t max_bytes;
   SpBuffer out;
   SpCursor cursor;
-  SpMap labels;       // offset + 1 -> label, for shared tables
+  SpMap labels;        // offset + 1 -> label, for shared tables
   SpBuffer fit_shapes; // for each shape: 0 if not looked at, else whether its keys can be JSON's, plus 1
   uint32_t nesting, indent;
 } SpJsonWriter;

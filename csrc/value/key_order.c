@@ -49,7 +49,8 @@ static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int dep
       lua_pushvalue(L, index);
       (void)lua_pcall(L, 1, 1, 0); // if it raises, it will again when the key is written
     }
-    sum = nature == SP_IS_CLASSED && depth > 1 ? digest_table(L, order, index, depth - 1) : digest(L, order, top + 2, depth - 1);
+    sum = nature == SP_IS_CLASSED && depth > 1 ? digest_table(L, order, index, depth - 1)
+                                               : digest(L, order, top + 2, depth - 1);
     sum = sp_mix(sum + digest(L, order, top + 1, 0));
   }
   lua_settop(L, top);
@@ -68,7 +69,8 @@ static bool find_sort_key(lua_State *L, const SpKeyOrder *order, int entries, Sp
   } else {
     // The value only breaks ties, so that changing it does not move the entry.
     uint64_t by_key = sp_mix(digest(L, order, key, DIGEST_DEPTH));
-    item->key = sp_integer_scalar((int64_t)((by_key >> 25 << 24) | sp_mix(digest(L, order, key + 1, DIGEST_DEPTH)) >> 40));
+    item->key =
+        sp_integer_scalar((int64_t)((by_key >> 25 << 24) | sp_mix(digest(L, order, key + 1, DIGEST_DEPTH)) >> 40));
   }
   lua_settop(L, key - 1);
   return is_ref;

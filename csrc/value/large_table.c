@@ -78,7 +78,8 @@ void sp_begin_large_table(SpWriter *writer, SpWriterFrame *frame, bool copy) {
   frame->source = SP_FROM_SEQUENCE;
   frame->count = 0;
   frame->pairs_at = 0;
-  if (count == length && count > SP_MAX_GATHERED && sp_write_packed(L, &writer->out, frame->table, count, writer->options.canonical)) {
+  if (count == length && count > SP_MAX_GATHERED &&
+      sp_write_packed(L, &writer->out, frame->table, count, writer->options.canonical)) {
     return;
   }
   uint32_t sequence = count_sequence(L, frame->table);

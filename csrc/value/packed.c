@@ -33,7 +33,8 @@ bool sp_write_packed(lua_State *L, SpBuffer *out, int table, uint32_t count, boo
   if (sp_rawgeti(L, table, 1) == LUA_TNUMBER) {
     bool integers = sp_to_integer(L, -1, &first);
     sp_put_numbered(L, out, integers ? SP_TAG_INTEGERS : SP_TAG_FLOATS, count);
-    written = integers ? write_numbers(L, out, table, count, true, false) : write_numbers(L, out, table, count, false, canonical);
+    written = integers ? write_numbers(L, out, table, count, true, false)
+                       : write_numbers(L, out, table, count, false, canonical);
   }
   if (!written) {
     out->size = start;

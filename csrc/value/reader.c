@@ -40,12 +40,8 @@ void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, 
   luaL_checkstack(L, 2 * SPARE_SLOTS, NULL);
 }
 
-void sp_reader_free(SpReader *reader) {
-  sp_buffer_free(&reader->frames);
-}
-
 SP_INLINE Frame *top_frame(const SpReader *reader) {
-  return &SP_ITEMS(Frame, reader->frames)[reader->depth - 1];
+  return &SP_ITEMS(Frame, *reader->frames)[reader->depth - 1];
 }
 
 static int slots_of(const Frame *frame) {
@@ -58,8 +54,8 @@ static SP_APART int make_room(SpReader *reader) {
   if (reader->depth >= reader->max_depth) {
     sp_fail_depth(L, "", reader->max_depth);
   }
-  reader->frames.size = reader->depth * sizeof(Frame);
-  sp_buffer_reserve(L, &reader->frames, sizeof(Frame));
+  reader->frames->size = reader->depth * sizeof(Frame);
+  sp_buffer_reserve(L, reader->frames, sizeof(Frame));
   luaL_checkstack(L, 2 * SPARE_SLOTS, NULL);
   if (reader->depth < PARKING_DEPTH) {
     reader->room = reader->depth + 1;

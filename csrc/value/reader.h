@@ -11,14 +11,14 @@ typedef struct {
   int64_t budget; // how many more values tables may claim; it keeps presizing within the document's size
   // Stack slots, which the caller may fill after sp_reader_open. Zero means none.
   int types, constants, resources;
-  int targets;        // what each link stands for: an object, or with `links_as_refs` an ID
-  int held;           // the values behind SP_TAG_HELD
-  int shared;         // offset -> table, for those made so far
+  int targets; // what each link stands for: an object, or with `links_as_refs` an ID
+  int held;    // the values behind SP_TAG_HELD
+  int shared;  // offset -> table, for those made so far
   bool links_as_refs;
   bool drops_unknown; // a constant or resource that is not registered is dropped, not left tagged
   int pool, handler;
   SpLazyList parked;
-  SpBuffer frames;
+  SpBuffer *frames; // the caller's, to set and to free
   uint32_t depth, room;
 } SpReader;
 
@@ -29,6 +29,5 @@ void sp_push_pool(lua_State *L, const SpDocument *document);
 void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, int pool, int registry);
 // Pushes the value at the cursor.
 void sp_read_value(SpReader *reader);
-void sp_reader_free(SpReader *reader);
 
 #endif

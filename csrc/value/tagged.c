@@ -4,8 +4,9 @@
 
 const char *const SP_TAGGED_KEYS[SP_TAGGED_SORTS] = {"$ref", "$const", "$resource", "$type"};
 
-static const char *const METATABLES[] = {"savepoint.ref",      "savepoint.constant", "savepoint.resource", "savepoint.typed",
-                                         "savepoint.snapshot", "savepoint.report",   "savepoint.diff"};
+static const char *const METATABLES[] = {"savepoint.ref",   "savepoint.constant", "savepoint.resource",
+                                         "savepoint.typed", "savepoint.snapshot", "savepoint.report",
+                                         "savepoint.diff"};
 static const char *const INTERNED[SP_TYPED] = {"savepoint.refs", "savepoint.constants", "savepoint.resources"};
 
 static void make_intern_table(lua_State *L, const char *name) {

@@ -227,7 +227,8 @@ static void write_named(SpWriter *writer, int index, SpNature nature) {
   if (nature == SP_IS_REF ? !sp_is_id(&name) : name.type != SP_STRING) {
     sp_refuse_value(writer, index, " that is tagged with no ID or name");
   } else if (nature != SP_IS_REF) {
-    sp_put_numbered(L, &writer->out, nature == SP_IS_CONSTANT ? SP_TAG_CONSTANT : SP_TAG_RESOURCE, sp_pool_string(L, &writer->dictionary, slot));
+    sp_put_numbered(L, &writer->out, nature == SP_IS_CONSTANT ? SP_TAG_CONSTANT : SP_TAG_RESOURCE,
+                    sp_pool_string(L, &writer->dictionary, slot));
   } else if (writer->client.write_ref) {
     writer->client.write_ref(writer, slot);
   } else {
@@ -252,10 +253,13 @@ static bool begin_reference(SpWriter *writer, int index, int type, bool copy) {
     return false;
   }
   if (nature == SP_IS_FOREIGN) {
-    sp_refuse_value(writer, index,
-           type == LUA_TTABLE ? " with an unregistered metatable: register its class as a kind or a type, or the table as a constant"
-           : type == LUA_TFUNCTION || type == LUA_TTHREAD ? ": leave it out, or register it as a constant"
-                                                          : ": register a type with encode and decode for it, or register it as a constant");
+    sp_refuse_value(
+        writer, index,
+        type == LUA_TTABLE
+            ? " with an unregistered metatable: register its class as a kind or a type, or the table as a constant"
+        : type == LUA_TFUNCTION || type == LUA_TTHREAD
+            ? ": leave it out, or register it as a constant"
+            : ": register a type with encode and decode for it, or register it as a constant");
     return false;
   }
   if (copy) {

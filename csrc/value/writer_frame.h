@@ -18,10 +18,10 @@ typedef struct {
   int table, base;
   uint32_t next, count;
   union {
-    uint32_t order;   // SP_FROM_STACK: its layout's place in `layout_order`, plus one; 0 for a sequence
-    uint32_t keyless; // SP_FROM_LISTING: how many entries, at the start, need no key written
+    uint32_t order;    // SP_FROM_STACK: its layout's place in `layout_order`, plus one; 0 for a sequence
+    uint32_t keyless;  // SP_FROM_LISTING: how many entries, at the start, need no key written
     uint32_t pairs_at; // SP_FROM_SEQUENCE and SP_FROM_PAIRS: where the pair count goes; 0 if there is none
-    SpNature nature;  // SP_FROM_TYPED
+    SpNature nature;   // SP_FROM_TYPED
   };
   bool in_key;       // a key is being written, and its value comes next
   int parked;        // how many of its slots are parked

@@ -1,6 +1,6 @@
 -- How large a save may be.
 
-local arguments = require("savepoint.arguments")
+local arguments = require("savepoint.base.arguments")
 
 ---@class savepoint.Limits
 ---@field bytes? integer Decompressed size. Default 1 GiB.

@@ -1,9 +1,9 @@
 -- Types, constants and resources by name, in the tables where the core looks them up.
 
-local arguments = require("savepoint.arguments")
-local classes = require("savepoint.classes")
+local arguments = require("savepoint.base.arguments")
+local classes = require("savepoint.value.classes")
 local core = require("savepoint.core")
-local failure = require("savepoint.failure")
+local failure = require("savepoint.base.failure")
 
 ---@class savepoint.TypeSpec
 ---@field class? any The class; for a userdata its metatable; under LuaJIT, an FFI ctype too.

@@ -1,6 +1,6 @@
 -- Links as they stand in a snapshot.
 
-local arguments = require("savepoint.arguments")
+local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 
 ---@alias savepoint.Id string|integer

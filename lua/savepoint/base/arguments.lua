@@ -1,7 +1,7 @@
 -- Checks what a game passes in. A wrong argument or a misspelt option raises, and says what was expected.
 
 local core = require("savepoint.core")
-local failure = require("savepoint.failure")
+local failure = require("savepoint.base.failure")
 
 ---@class savepoint.Rule
 ---@field expected string

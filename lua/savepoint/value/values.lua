@@ -1,12 +1,12 @@
 -- Values to and from strings and files. A snapshot is a value too, but is written as the world that it shows.
 
-local arguments = require("savepoint.arguments")
+local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
-local failure = require("savepoint.failure")
-local formats = require("savepoint.formats")
-local limits = require("savepoint.limits")
-local registry = require("savepoint.registry")
-local snapshots = require("savepoint.snapshots")
+local failure = require("savepoint.base.failure")
+local formats = require("savepoint.value.formats")
+local limits = require("savepoint.base.limits")
+local registry = require("savepoint.value.registry")
+local snapshots = require("savepoint.snapshot.snapshots")
 
 ---@class savepoint.DecodeOptions
 ---@field types? table<string, savepoint.TypeSpec>
@@ -57,7 +57,7 @@ local function decode(bytes, names, bounds)
   if found == "world" then
     return snapshots.from_binary(bytes, bounds)
   elseif found and snapshots.is_snapshot(value) then
-    return snapshots.from_json(value, bounds)
+    return snapshots.tidy(value, nil, bounds)
   elseif found == "unchecked json" then
     return core.unpack(core.pack(value, nil, arguments.merge(limits.NONE, { depth = bounds.depth })), names, bounds)
   end

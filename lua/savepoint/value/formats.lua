@@ -1,6 +1,6 @@
 -- Which format a save is written in.
 
-local arguments = require("savepoint.arguments")
+local arguments = require("savepoint.base.arguments")
 
 ---@class savepoint.FormatOptions
 ---@field format? "binary"|"json" Default: JSON for a path that ends in .json, else binary.
@@ -11,6 +11,7 @@ local arguments = require("savepoint.arguments")
 
 ---@class savepoint.Format
 ---@field json boolean
+---@field to_file boolean
 ---@field compress boolean
 ---@field pretty boolean
 ---@field sorted boolean
@@ -40,6 +41,7 @@ function formats.choose(options, path)
   local json = options.format == "json" or not options.format and path ~= nil and path:find("%.[jJ][sS][oO][nN]$") ~= nil
   return {
     json = json,
+    to_file = to_file,
     compress = options.compress or to_file and options.compress == nil,
     pretty = options.pretty or to_file and options.pretty == nil,
     sorted = options.sorted or false,

@@ -97,8 +97,7 @@ end
 
 ---@param source string
 local function is_own(source)
-  local rest = source:sub(1, #OWN_FILES) == OWN_FILES and source:sub(#OWN_FILES + 1)
-  return source == "=[C]" or rest == ".lua" or rest and rest:find("^[/\\.][%w_]+%.?l?u?a?$")
+  return source == "=[C]" or source:sub(1, #OWN_FILES) == OWN_FILES and source:find("^[/\\.]", #OWN_FILES + 1)
 end
 
 --- Raises an error at the line of the game that called the library.

@@ -1,0 +1,233 @@
+-- Steps 4 and 5 of a load: spawns what is missing, and applies every record. These loops are the hot path, so
+-- one protected call covers them all, and `progress` says where they stopped.
+
+local core = require("savepoint.core")
+local images = require("savepoint.snapshot.images")
+local lifecycle = require("savepoint.load.lifecycle")
+local plans = require("savepoint.load.plans")
+local resources = require("savepoint.world.resources")
+local validation = require("savepoint.schema.validation")
+
+---@class savepoint.Progress
+---@field entry? integer The one at hand.
+---@field hook? string The one that is running.
+---@field refusal? string Why the load stopped itself, if no hook raised.
+---@field touched table<integer, true> Reused entries and resources that game code has been let at.
+---@field applied integer How far down the order records have been applied.
+---@field made table<any, true> What `new` and class libraries have returned.
+
+local LACKS_HOOK = "it has no %s, and its kind declares no fields"
+
+local applying = {}
+
+---@param progress savepoint.Progress
+---@param why string
+local function refuse(progress, why)
+  progress.refusal = why
+  error(why)
+end
+
+--- Makes an object with the game's own code, and gives it its ID and, where it has no class, its kind.
+---@param state savepoint.State
+---@param kind savepoint.Kind
+---@param id savepoint.Id
+---@param data table?
+---@param parent any
+---@return any object nil if `new` returned something else
+---@return any returned
+function applying.construct(state, kind, id, data, parent)
+  local object
+  if kind.new then
+    object = kind.new(id, data, parent)
+  else
+    object = kind.allocate and kind.allocate() or setmetatable({}, kind.metatable)
+  end
+  if type(object) == "table" then
+    rawset(object, state.id_field, id)
+    if not (kind.metatable and debug.getmetatable(object)) then
+      rawset(object, "save_kind", kind.name)
+    end
+  elseif type(object) == "userdata" then
+    state.generated[object] = id
+  else
+    return nil, object
+  end
+  return object
+end
+
+---@param state savepoint.State
+---@param plan savepoint.Plan
+---@param progress savepoint.Progress
+local function spawn_all(state, plan, progress)
+  local saved, spawns = plan.saved, plan.spawns
+  local kinds, numbers, objects, ids = saved.kinds, saved.kind_numbers, saved.objects, saved.spawn_ids or saved.ids
+  local blank, read = core.blanks(saved, state.id_field), nil
+  progress.hook = "new"
+  for position = 1, #spawns do
+    local entry = spawns[position]
+    local kind = kinds[numbers[entry]] --[[@as savepoint.Kind]]
+    if kind.metatable and not (kind.new or kind.allocate) then
+      objects[entry] = blank(entry, ids[entry], kind.metatable)
+    else
+      local parent = saved.parents[entry]
+      progress.entry = entry
+      if kind.new_takes_data then -- a constructor may attach itself to its parent
+        read = read or validation.data_reader(state, saved, saved.link_ids, true)
+        progress.touched[parent] = true
+      end
+      local data = kind.new_takes_data and read and read(entry) or nil
+      local object, returned = applying.construct(state, kind, ids[entry], data, objects[parent])
+      if not object then
+        refuse(progress, "new: expected it to return the object, got " .. core.quote(returned))
+      end
+      objects[entry], progress.made[object] = object, true
+    end
+  end
+end
+
+--- The objects' own hooks of one name, by entry; and the first of `entries` that has neither that nor fields.
+---@param image savepoint.Image
+---@param entries integer[]
+---@param name string
+---@return table<integer, function>
+---@return integer?
+local function find_required(image, entries, name)
+  local hooks = core.look_up_all(image.objects, image.resource_count + 1, image.record_count, name) or {}
+  for position = 1, #entries do
+    if not hooks[entries[position]] then
+      local kind = image.kinds[image.kind_numbers[entries[position]]] --[[@as savepoint.Kind]]
+      if not (kind[name] or kind.record) then
+        return hooks, entries[position]
+      end
+    end
+  end
+  return hooks
+end
+
+--- Refuses a plan that would reuse an object which cannot take its data.
+---@param plan savepoint.Plan
+function applying.check_reused(plan)
+  local _, lacking = find_required(plan.saved, plan.reuses, "apply_save_data")
+  if lacking then
+    images.refuse(plan.saved, lacking, "invalid", LACKS_HOOK, "apply_save_data")
+  end
+end
+
+---@param plan savepoint.Plan
+---@param progress savepoint.Progress
+---@return table<integer, function>
+local function find_appliers(plan, progress)
+  local hooks = {}
+  for _, name in ipairs({ "get_save_data", "apply_save_data" }) do
+    hooks, progress.entry = find_required(plan.saved, plan.spawns, name)
+    if progress.entry then
+      refuse(progress, LACKS_HOOK:format(name))
+    end
+  end
+  return hooks
+end
+
+--- The current data of each reused object, which a snapshot of traits is merged into.
+---@param plan savepoint.Plan
+---@param progress savepoint.Progress
+---@return table<integer, table>
+local function current_data(plan, progress)
+  local current = {}
+  progress.hook = "get_save_data"
+  for _, entry in ipairs(plan.reuses) do
+    local kind, object = images.kind(plan.saved, entry), plan.saved.objects[entry]
+    progress.entry = entry
+    local data = (kind.get_save_data or core.look_up(object, "get_save_data") or kind.read_fields)(object)
+    current[entry] = {}
+    for key, value in next, data do
+      current[entry][key] = value
+    end
+  end
+  return current
+end
+
+---@param state savepoint.State
+---@param plan savepoint.Plan
+---@param progress savepoint.Progress
+local function reset_reused(state, plan, progress)
+  local saved = plan.saved
+  local find = plan.reuses[1] and lifecycle.finder(saved, "before_load")
+  progress.hook = "before_load"
+  for entry = 1, saved.resource_count do
+    local resource = not plan.skipped[entry] and state.resources[saved.ids[entry]]
+    local hook = resource and resources.hook(resource, "before_load")
+    if resource and hook then
+      progress.entry, progress.touched[entry] = entry, true
+      hook(resource.value)
+    end
+  end
+  for _, entry in ipairs(find and plan.reuses or {}) do
+    local hook = find and find(entry)
+    if hook then
+      progress.entry, progress.touched[entry] = entry, true
+      hook(saved.objects[entry])
+    end
+  end
+end
+
+--- Whether the core may set an object's fields itself.
+---@param object any
+local function takes_raw_fields(object)
+  local metatable = debug.getmetatable(object)
+  return type(object) == "table" and not (metatable and rawget(metatable, "__newindex"))
+end
+
+---@param plan savepoint.Plan
+---@param progress savepoint.Progress
+---@param hooks table<integer, function>
+---@param read fun(entry: integer, into: table?): table
+local function apply_objects(plan, progress, hooks, read)
+  local saved = plan.saved
+  local order, objects, kinds, numbers, untidy = saved.order, saved.objects, saved.kinds, saved.kind_numbers, saved.untidy
+  for position = 1, #order do
+    local entry = order[position]
+    local object = objects[entry]
+    if object then
+      local kind = kinds[numbers[entry]] --[[@as savepoint.Kind]]
+      local hook = kind.apply_save_data or hooks[entry]
+      progress.applied = position
+      if hook then
+        hook(object, read(entry))
+      elseif untidy[entry] or plan.traits or not takes_raw_fields(object) then
+        lifecycle.set_fields(kind, object, read(entry))
+      else
+        local optional = kind.optional_names --[[@as string[] ]]
+        for i = 1, #optional do
+          object[optional[i]] = nil
+        end
+        read(entry, object)
+      end
+    end
+  end
+end
+
+--- Raises whatever a hook raises. Call it protected.
+---@param state savepoint.State
+---@param plan savepoint.Plan
+---@param progress savepoint.Progress
+function applying.run(state, plan, progress)
+  local saved = plan.saved
+  spawn_all(state, plan, progress)
+  local hooks = find_appliers(plan, progress)
+  local current = plan.traits and current_data(plan, progress)
+  reset_reused(state, plan, progress)
+  local read_saved = validation.data_reader(state, saved, saved.objects, false, plan.traits)
+  progress.hook = "apply_save_data"
+  for entry = 1, saved.resource_count do
+    if not plan.skipped[entry] then
+      progress.entry, progress.touched[entry] = entry, true
+      resources.apply(state.resources[saved.ids[entry]], read_saved(entry))
+    end
+  end
+  progress.entry = nil
+  apply_objects(plan, progress, hooks, current and function(entry)
+    return plans.with_traits(plan, current[entry], read_saved(entry))
+  end or read_saved)
+end
+
+return applying

@@ -1,0 +1,121 @@
+-- Step 1 of a load, and the migrations: opens a save, and brings it up to the game's version.
+
+local arguments = require("savepoint.base.arguments")
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local headers = require("savepoint.snapshot.headers")
+local schema = require("savepoint.schema.declarations")
+local snapshots = require("savepoint.snapshot.snapshots")
+
+local upgrade = {}
+
+---@param state savepoint.State
+---@param header savepoint.FullHeader
+---@param level string?
+local function check_header(state, header, level)
+  local version = header.version or state.version
+  if version > state.version then
+    failure.raise("too_new", "the save is from version %d of the game, and this is version %d", version, state.version)
+  elseif level and header.level ~= level then
+    local found = header.level and "of level " .. core.quote(header.level) or "of no level"
+    failure.raise("wrong_level", "the save is %s, not of %s", found, core.quote(level))
+  elseif version < state.version or not (header.schema and next(header.schema)) then
+    return
+  end
+  local mismatches = {}
+  for _, name in ipairs(arguments.sorted_keys(header.schema)) do
+    schema.compare(state.kind_by_name[name], header.schema[name], mismatches)
+  end
+  if mismatches[1] then
+    local advice = "raise the world's version, and add a migration"
+    failure.raise("schema_mismatch", "%s: %s", table.concat(mismatches, "; "), advice)
+  end
+end
+
+---@param state savepoint.State
+---@param header savepoint.FullHeader
+---@return integer[]
+local function due_migrations(state, header)
+  local due = {}
+  for version in pairs(state.migrations) do
+    due[#due + 1] = version > (header.version or state.version) and version <= state.version and version or nil
+  end
+  table.sort(due)
+  return due
+end
+
+--- What must be renamed in the data of each kind that the image names; nil if nothing must.
+---@param state savepoint.State
+---@param image savepoint.Image
+---@param header savepoint.FullHeader
+---@return table<string, savepoint.Renames>?
+local function find_renames(state, image, header)
+  local renames = {}
+  for _, name in ipairs(image.kind_names) do
+    renames[name] = schema.compare(state.kind_by_name[name], header.schema and header.schema[name], {})
+  end
+  return next(renames) and renames or nil
+end
+
+--- Lets `edit` change the save as a snapshot, and checks the shape of what it leaves.
+---@param edit fun(snapshot: savepoint.Snapshot)
+---@return savepoint.Image
+---@return savepoint.FullHeader
+local function edited(state, image, header, bounds, edit)
+  local snapshot = snapshots.from_image(image, headers.copy(header, state.registry, bounds))
+  edit(snapshot)
+  header = snapshots.header(snapshot, bounds)
+  return snapshots.to_image(snapshot, state.registry, bounds), header
+end
+
+---@param state savepoint.State
+---@param source string|savepoint.Snapshot
+---@param options savepoint.Options
+---@return savepoint.Image
+---@return savepoint.FullHeader
+local function open(state, source, options)
+  local bounds = options.limits
+  local header = type(source) == "string" and headers.read(source, bounds)
+  if header then
+    check_header(state, header, options.level)
+    return core.open_image(source, bounds), header
+  end
+  local snapshot = type(source) == "string" and snapshots.parse(source, bounds) or source --[[@as savepoint.Snapshot]]
+  header = snapshots.header(snapshot, bounds)
+  check_header(state, header, options.level)
+  return snapshots.to_image(snapshot, state.registry, bounds), header
+end
+
+--- The save as the present game would have written it, but with the version that it had.
+---@param state savepoint.State
+---@param source string|savepoint.Snapshot
+---@param options savepoint.Options
+---@return savepoint.Image
+---@return savepoint.FullHeader
+---@return integer[] migrations that ran
+function upgrade.open(state, source, options)
+  local image, header = open(state, source, options)
+  local version, due = header.version, due_migrations(state, header)
+  if due[1] then
+    image, header = edited(state, image, header, options.limits, function(snapshot)
+      for _, next_version in ipairs(due) do
+        failure.call_hook(("migration %d"):format(next_version), state.migrations[next_version], snapshot)
+        snapshot.version = next_version
+      end
+    end)
+  end
+  local renames = find_renames(state, image, header)
+  if renames then
+    image, header = edited(state, image, header, options.limits, function(snapshot)
+      for _, record in ipairs(snapshot.objects) do
+        if renames[record.kind] then
+          schema.rename(renames[record.kind], record.data)
+        end
+      end
+    end)
+  end
+  header.version = version
+  return image, header, due
+end
+
+return upgrade

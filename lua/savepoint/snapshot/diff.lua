@@ -1,0 +1,1 @@
+return function() error("not written yet") end

@@ -1,0 +1,157 @@
+-- The options of world:snapshot. They edit a snapshot that nothing else holds.
+
+local arguments = require("savepoint.base.arguments")
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local limits = require("savepoint.base.limits")
+local roster = require("savepoint.world.roster")
+
+---@param list any[]
+local function set_of(list)
+  local set = {}
+  for _, item in ipairs(list) do
+    set[item] = true
+  end
+  return set
+end
+
+---@param list any[]
+---@param keeps fun(item: any): any
+local function filter(list, keeps)
+  local kept = {}
+  for _, item in ipairs(list) do
+    kept[#kept + 1] = keeps(item) and item or nil
+  end
+  return kept
+end
+
+--- The IDs of the given objects, and the set of those with all that they own.
+---@param state savepoint.State
+---@param roots any[]
+---@return savepoint.Id[]
+---@return table<savepoint.Id, true>
+local function find_subtrees(state, roots)
+  local image, ids, inside = state.roster.walked --[[@as savepoint.Image]], {}, {}
+  for position, root in ipairs(roots) do
+    local id = core.to_id(root) or roster.id(state, root)
+    if not core.find(image, id) then
+      failure.raise("invalid", "roots[%d]: %s is not in the world", position, core.quote(id or root))
+    end
+    ids[position], inside[id] = id, true
+  end
+  for _, entry in ipairs(image.order) do
+    inside[image.ids[entry]] = inside[image.ids[entry]] or inside[image.ids[image.parents[entry]]]
+  end
+  return ids, inside
+end
+
+---@param state savepoint.State
+---@param snapshot savepoint.Snapshot
+---@param options savepoint.Options
+local function select_objects(state, snapshot, options)
+  local root_ids, inside, chosen = nil, nil, {}
+  if options.roots then
+    root_ids, inside = find_subtrees(state, options.roots)
+  end
+  local kinds, traits = options.kinds and set_of(options.kinds), options.traits and set_of(options.traits)
+  snapshot.objects = filter(snapshot.objects, function(record)
+    for key in next, traits and record.data or {} do
+      record.data[key] = traits[key] and record.data[key]
+    end
+    local is_chosen = (not inside or inside[record.id]) and (not kinds or kinds[record.kind])
+    chosen[record.id] = is_chosen and (not traits or next(record.data) ~= nil)
+    return chosen[record.id]
+  end)
+  snapshot.roots = filter(snapshot.roots, function(id)
+    return chosen[id]
+  end)
+  snapshot.gone = {}
+  snapshot.partial = {
+    traits = options.traits and arguments.merge(options.traits),
+    kinds = options.kinds and arguments.merge(options.kinds),
+    roots = root_ids,
+  }
+end
+
+---@param snapshot savepoint.Snapshot
+---@param wanted false|string[]
+local function select_resources(snapshot, wanted)
+  local all = snapshot.resources or {}
+  snapshot.resources = {}
+  for _, name in ipairs(wanted or {}) do
+    if not all[name] then
+      failure.raise("invalid", "resources: the world has no resource %s", core.quote(name))
+    end
+    snapshot.resources[name] = all[name]
+  end
+end
+
+---@param snapshot savepoint.Snapshot
+---@param decimals integer
+local function round_floats(snapshot, decimals)
+  local scale, waiting, seen = 10 ^ decimals, { snapshot.resources }, {}
+  for _, record in ipairs(snapshot.objects) do
+    waiting[#waiting + 1] = record.data
+  end
+  while waiting[1] do
+    local holder = table.remove(waiting)
+    for key, value in next, holder do
+      if type(value) == "table" and not seen[value] then
+        seen[value], waiting[#waiting + 1] = true, value
+      elseif type(value) == "number" and value % 1 ~= 0 and math.abs(value * scale) < 2 ^ 52 then
+        local rounded = math.floor(math.abs(value) * scale + 0.5) / scale
+        holder[key] = value < 0 and rounded > 0 and -rounded or rounded
+      end
+    end
+  end
+end
+
+--- Equal values give equal sorted bytes, which makes this exact for 3 against 3.0, and for types and constants.
+---@param value any
+local function canonical(value)
+  return core.pack(value, nil, limits.NONE, true)
+end
+
+---@param record savepoint.Field
+---@param data table
+---@param defaults table<savepoint.Field, string>
+local function omit_defaults(record, data, defaults)
+  for name, field in pairs(record.fields) do
+    local value = data[name]
+    if field.has_default and value ~= nil then
+      local packed = field.packed_default
+      defaults[field] = defaults[field] or packed and canonical(core.unpack(packed, nil, limits.NONE))
+      if value == field.default or packed and canonical(value) == defaults[field] then
+        data[name] = nil
+      end
+    end
+    if field.fields and data[name] then
+      data[name] = arguments.merge(value) -- another record may share it, and have other defaults
+      omit_defaults(field, data[name], defaults)
+    end
+  end
+end
+
+---@param state savepoint.State
+---@param snapshot savepoint.Snapshot
+---@param options savepoint.Options
+---@return savepoint.Snapshot
+return function(state, snapshot, options)
+  if options.traits or options.kinds or options.roots then
+    select_objects(state, snapshot, options)
+  end
+  if options.resources ~= nil and options.resources ~= true then
+    select_resources(snapshot, options.resources --[[@as false|string[] ]])
+  end
+  local defaults = {}
+  for _, record in ipairs(options.omit_defaults and snapshot.objects or {}) do
+    local kind = state.kinds[record.kind]
+    if kind and kind.record and not state.unclaimed.ids[record.id] then
+      omit_defaults(kind.record, record.data, defaults)
+    end
+  end
+  if options.precision then
+    round_floats(snapshot, options.precision)
+  end
+  return snapshot
+end

@@ -1,0 +1,200 @@
+-- Snapshots to and from images and bytes. Every snapshot that leaves here has been through an image, which
+-- checks its shape and puts it in order.
+
+local arguments = require("savepoint.base.arguments")
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local headers = require("savepoint.snapshot.headers")
+local images = require("savepoint.snapshot.images")
+local schema = require("savepoint.schema.declarations")
+
+---@class savepoint.Record
+---@field id savepoint.Id
+---@field kind? string
+---@field parent? savepoint.Id
+---@field data? table Links in it are refs; constants and typed values are tagged tables.
+
+--- A saved world as a plain table.
+---@class savepoint.Snapshot
+---@field savepoint integer The version of this shape.
+---@field objects savepoint.Record[] In the order of their IDs.
+---@field version? integer The game's.
+---@field level? string
+---@field meta? any
+---@field saved_at? integer
+---@field schema? savepoint.Schema
+---@field next_id? integer
+---@field roots? savepoint.Id[]
+---@field gone? savepoint.Id[] Fixed objects that the world once had.
+---@field resources? table<string, table>
+---@field partial? savepoint.Partial
+
+local SHAPE_VERSION = 1
+-- The snapshot, its objects and a record stand above a record's data.
+local LEVELS_ABOVE_DATA = 3
+
+local RULES = arguments.merge(headers.RULES, {
+  savepoint = arguments.whole(1),
+  objects = arguments.list_of("records", arguments.table),
+  roots = headers.IDS,
+  gone = headers.IDS,
+  resources = arguments.table,
+})
+
+local snapshots = {}
+
+---@param value any
+---@return boolean
+function snapshots.is_snapshot(value)
+  return type(value) == "table"
+    and type(rawget(value, "savepoint")) == "number"
+    and type(rawget(value, "objects")) == "table"
+end
+
+--- Checks all of a snapshot but its records.
+---@param snapshot savepoint.Snapshot
+---@param bounds savepoint.Limits
+---@return savepoint.FullHeader
+function snapshots.header(snapshot, bounds)
+  local shape = rawget(snapshot, "savepoint")
+  if type(shape) == "number" and shape > SHAPE_VERSION then
+    local pattern = "the save is in format %s, and this savepoint reads up to format %d"
+    failure.raise("too_new", pattern, core.quote(shape), SHAPE_VERSION)
+  end
+  headers.check_keys("the snapshot", snapshot, RULES)
+  if not (shape and rawget(snapshot, "objects")) then
+    failure.raise("invalid", "the snapshot lacks the key %s", shape and '"objects"' or '"savepoint"')
+  end
+  local header = { objects = #snapshot.objects, fingerprint = schema.fingerprint(snapshot.schema or {}) }
+  for key in pairs(headers.RULES) do
+    header[key] = snapshot[key]
+  end
+  return headers.check(header, bounds)
+end
+
+--- The snapshot of JSON text that is meant as one, unchecked.
+---@param text string
+---@param bounds savepoint.Limits
+---@return savepoint.Snapshot
+function snapshots.parse(text, bounds)
+  local value = core.decode(text, nil, bounds)
+  if type(value) ~= "table" or value.savepoint == nil and value.objects == nil then
+    headers.refuse_plain_value()
+  end
+  return value
+end
+
+---@param ids savepoint.Id[]?
+---@return savepoint.Id[]
+local function distinct(ids)
+  local set = {}
+  for _, id in ipairs(ids or {}) do
+    set[id] = true
+  end
+  return arguments.sorted_keys(set)
+end
+
+--- The records of a snapshot whose header has been checked.
+---@param snapshot savepoint.Snapshot
+---@param names savepoint.Registry?
+---@param bounds savepoint.Limits
+---@param sorted boolean?
+---@return savepoint.Image
+function snapshots.to_image(snapshot, names, bounds, sorted)
+  local resources = {}
+  for position, name in ipairs(arguments.sorted_keys(snapshot.resources or {})) do
+    if not arguments.name.accepts(name) then
+      failure.raise("invalid", "the snapshot: resources: expected a name, got %s", core.quote(name))
+    end
+    resources[position] = { name = name, data = snapshot.resources[name] }
+  end
+  local records = core.sorted(snapshot.objects, "id")
+  local image = core.assemble(records, resources, snapshot.roots or {}, names, bounds, sorted)
+  image.gone = distinct(snapshot.gone)
+  return image
+end
+
+--- A function that gives an entry's record, as it stands in a snapshot.
+---@param image savepoint.Image
+---@return fun(entry: integer): savepoint.Record
+function snapshots.record_reader(image)
+  local ids, parents, kind_numbers = image.ids, images.with_columns(image).parents, image.kind_numbers
+  local read = core.reader(image, image.link_ids or ids, true)
+  return function(entry)
+    return { id = ids[entry], kind = image.kind_names[kind_numbers[entry]], parent = ids[parents[entry]], data = read(entry) }
+  end
+end
+
+---@param image savepoint.Image
+---@param header savepoint.FullHeader a private copy, which becomes part of the snapshot
+---@return savepoint.Snapshot
+function snapshots.from_image(image, header)
+  local read, records, resources, roots = snapshots.record_reader(image), {}, {}, {}
+  for entry = 1, image.resource_count do
+    resources[image.ids[entry]] = read(entry).data
+  end
+  for entry = image.resource_count + 1, image.record_count do
+    records[entry - image.resource_count] = read(entry)
+  end
+  for position, entry in ipairs(image.roots) do
+    roots[position] = image.ids[entry]
+  end
+  core.drop_records(image)
+  local snapshot = {
+    savepoint = SHAPE_VERSION,
+    objects = core.sorted(records, "id"),
+    resources = resources,
+    roots = roots,
+    gone = distinct(image.gone),
+  }
+  for key in pairs(headers.RULES) do
+    snapshot[key] = header[key]
+  end
+  return setmetatable(snapshot, core.metatables.snapshot)
+end
+
+---@param bytes string
+---@param bounds savepoint.Limits
+---@return savepoint.Snapshot
+function snapshots.from_binary(bytes, bounds)
+  local header = headers.read(bytes, bounds) --[[@as savepoint.FullHeader]]
+  return snapshots.from_image(core.open_image(bytes, bounds), header)
+end
+
+--- A checked copy, in order, that shares nothing with the snapshot or the game.
+---@param snapshot savepoint.Snapshot
+---@param names savepoint.Registry?
+---@param bounds savepoint.Limits
+---@return savepoint.Snapshot
+function snapshots.tidy(snapshot, names, bounds)
+  local header = headers.copy(snapshots.header(snapshot, bounds), names, bounds)
+  return snapshots.from_image(snapshots.to_image(snapshot, names, bounds), header)
+end
+
+--- JSON for a snapshot that is tidy already.
+---@param snapshot savepoint.Snapshot
+---@param bounds savepoint.Limits
+---@param format savepoint.Format
+---@return savepoint.Draft
+function snapshots.draft_json(snapshot, bounds, format)
+  return { text = core.to_json(snapshot, nil, headers.deeper(bounds, LEVELS_ABOVE_DATA), format.pretty) }
+end
+
+---@param snapshot savepoint.Snapshot
+---@param names savepoint.Registry?
+---@param bounds savepoint.Limits
+---@param format savepoint.Format
+---@return savepoint.Draft
+function snapshots.draft(snapshot, names, bounds, format)
+  local saved_at = rawget(snapshot, "saved_at") or format.to_file and os.time() or nil
+  if format.json then
+    snapshot = snapshots.tidy(snapshot, names, bounds)
+    snapshot.saved_at = saved_at
+    return snapshots.draft_json(snapshot, bounds, format)
+  end
+  local header = snapshots.header(snapshot, bounds)
+  header.saved_at = saved_at
+  return images.draft(snapshots.to_image(snapshot, names, bounds, format.sorted), header, names, bounds, format)
+end
+
+return snapshots

@@ -1,0 +1,248 @@
+-- A world's methods: they check their arguments, and turn failures into nil, message, code.
+
+local arguments = require("savepoint.base.arguments")
+local audit = require("savepoint.world.audit")
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local import = require("savepoint.load.importing")
+local jobs = require("savepoint.store.jobs")
+local kinds = require("savepoint.world.kinds")
+local loading = require("savepoint.load.loading")
+local narrow = require("savepoint.snapshot.narrowing")
+local printing = require("savepoint.snapshot.printing")
+local registry = require("savepoint.value.registry")
+local resources = require("savepoint.world.resources")
+local roster = require("savepoint.world.roster")
+local saving = require("savepoint.world.saving")
+local schema = require("savepoint.schema.declarations")
+local state = require("savepoint.world.state")
+local walks = require("savepoint.world.walks")
+
+local SOURCE = arguments.rule("a snapshot, or the bytes of a save", function(source)
+  return type(source) == "table" or type(source) == "string"
+end)
+
+--- The objects of one game, and how they are saved. Worlds share nothing.
+---@class savepoint.World
+local World = {}
+
+local METATABLE = { __index = World, __name = "savepoint.world" }
+
+function METATABLE.__tostring(world)
+  return printing.world(state.of(world, "tostring"))
+end
+
+--- Registers a kind of object, or replaces it.
+---@param name string
+---@param spec savepoint.KindSpec?
+function World:kind(name, spec)
+  kinds.register(state.of_idle(self, "kind"), name, spec)
+end
+
+--- Registers a type: a value with a class but no identity.
+---@param name string
+---@param spec savepoint.TypeSpec
+function World:type(name, spec)
+  local own = state.of_idle(self, "type")
+  local kind = type(spec) == "table" and own.kind_by_metatable[spec.metatable or spec.class]
+  if kind then
+    failure.slip("type %s: its class is already kind %s", core.quote(name), core.quote(kind.name))
+  end
+  registry.add_type(own.registry, "type", name, spec)
+end
+
+--- Registers something that belongs to the game's code, and is saved by name only. Returns it.
+---@generic T
+---@param name string
+---@param value T
+---@return T
+function World:constant(name, value)
+  registry.add_constant(state.of_idle(self, "constant").registry, "constant", name, value)
+  return value
+end
+
+--- Registers named state outside the hierarchy, and returns it. Without hooks, a load refills this same table.
+---@generic T
+---@param name string
+---@param value T
+---@param hooks savepoint.Hooks?
+---@return T
+function World:resource(name, value, hooks)
+  resources.register(state.of_idle(self, "resource"), name, value, hooks)
+  return value
+end
+
+--- Makes the object a root, and returns it.
+---@generic T
+---@param object T
+---@return T
+function World:add(object)
+  local own = state.of(self, "add")
+  arguments.check("add", "the object", object, arguments.object)
+  if own.classes[object] then
+    failure.slip("add: expected an object, got a kind's class")
+  end
+  roster.add(own, object)
+  return object
+end
+
+--- Forgets one object. No hook is called.
+---@param object table|userdata
+function World:remove(object)
+  local own = state.of(self, "remove")
+  arguments.check("remove", "the object", object, arguments.object)
+  roster.remove(own, object)
+end
+
+--- Unloads every object, children first. Resources stay.
+---@return true? cleared
+---@return string? message
+---@return savepoint.Code? code
+function World:clear()
+  return failure.catch(nil, loading.clear, state.of_idle(self, "clear"))
+end
+
+--- The object with this ID. Children are known as of the last save, load or refresh.
+---@param id savepoint.Id?
+---@return any
+function World:get(id)
+  return roster.get(state.of(self, "get"), id)
+end
+
+--- The ID of an object that the world knows.
+---@param object any
+---@return savepoint.Id?
+function World:id(object)
+  local own = state.of(self, "id")
+  return arguments.object.accepts(object) and roster.id(own, object) or nil
+end
+
+--- A new list of the roots, in the order that they were added.
+---@return any[]
+function World:roots()
+  return arguments.merge(roster.roots(state.of(self, "roots")))
+end
+
+--- Walks the world, so that `get` and `id` know every child, and later saves know which fixed objects are gone.
+---@return true? refreshed
+---@return string? message
+---@return savepoint.Code? code
+function World:refresh()
+  return failure.catch(nil, state.exclusively, state.of_idle(self, "refresh"), "refresh", walks.refresh)
+end
+
+--- A hash of the declared fields: their kinds' names, their tags (else names) and their types.
+---@return string
+function World:fingerprint()
+  return schema.of(state.of_idle(self, "fingerprint")).fingerprint
+end
+
+--- Writes the world to a file, which at every instant holds the whole old save or the whole new one.
+---@param path string
+---@param options savepoint.SaveOptions?
+---@return savepoint.SaveReport? report
+---@return string? message
+---@return savepoint.Code? code
+function World:save(path, options)
+  local own = state.of_idle(self, "save")
+  arguments.check("save", "the path", path, arguments.path)
+  return failure.catch(path, saving.to_file, own, state.options(own, "save", options, state.SAVE_RULES), path)
+end
+
+--- Returns the world as a string.
+---@param options savepoint.SaveOptions?
+---@return string? bytes
+---@return string? message
+---@return savepoint.Code? code
+function World:encode(options)
+  local own = state.of_idle(self, "encode")
+  return failure.catch(nil, saving.to_string, own, state.options(own, "encode", options, state.SAVE_RULES))
+end
+
+--- Saves in the background. The file holds the world as it was at this call.
+---@param path string
+---@param options savepoint.AsyncOptions?
+---@return savepoint.Job
+function World:save_async(path, options)
+  local own = state.of_idle(self, "save_async")
+  arguments.check("save_async", "the path", path, arguments.path)
+  return jobs.start(own, state.options(own, "save_async", options, state.ASYNC_RULES), path)
+end
+
+local function take_snapshot(own, options)
+  return narrow(own, saving.snapshot(own, options), options)
+end
+
+--- Returns the world as a plain table.
+---@param options savepoint.SnapshotOptions?
+---@return savepoint.Snapshot? snapshot
+---@return string? message
+---@return savepoint.Code? code
+function World:snapshot(options)
+  local own = state.of_idle(self, "snapshot")
+  local resolved = state.options(own, "snapshot", options, state.SNAPSHOT_RULES)
+  return failure.catch(nil, state.exclusively, own, "snapshot", take_snapshot, resolved)
+end
+
+--- Loads a file. If it is refused, or a hook raises, the world is as it was.
+---@param path string
+---@param options savepoint.LoadOptions?
+---@return savepoint.LoadReport? report
+---@return string? message
+---@return savepoint.Code? code
+function World:load(path, options)
+  local own = state.of_idle(self, "load")
+  arguments.check("load", "the path", path, arguments.path)
+  return failure.catch(path, loading.from_file, own, state.options(own, "load", options, state.LOAD_RULES), path)
+end
+
+local function with_source(world, call, work, source, options, rules)
+  local own = state.of_idle(world, call)
+  arguments.check(call, "the source", source, SOURCE)
+  return failure.catch(nil, work, own, state.options(own, call, options, rules), source)
+end
+
+--- Loads a snapshot, or the bytes of a save.
+---@param source savepoint.Snapshot|string
+---@param options savepoint.LoadOptions?
+---@return savepoint.LoadReport? report
+---@return string? message
+---@return savepoint.Code? code
+function World:restore(source, options)
+  return with_source(self, "restore", loading.restore, source, options, state.LOAD_RULES)
+end
+
+--- Makes every check of a load, and returns its report, with no change to the world.
+---@param source savepoint.Snapshot|string
+---@param options savepoint.LoadOptions?
+---@return savepoint.LoadReport? report
+---@return string? message
+---@return savepoint.Code? code
+function World:check(source, options)
+  return with_source(self, "check", loading.check, source, options, state.LOAD_RULES)
+end
+
+--- Adds a snapshot's objects as new ones, with new IDs. The report's `ids` maps old to new.
+---@param source savepoint.Snapshot|string
+---@param options { unknown: "skip"|"error"|nil, dangling: "error"|"drop"|nil, limits: savepoint.Limits? }?
+---@return savepoint.LoadReport? report
+---@return string? message
+---@return savepoint.Code? code
+function World:import(source, options)
+  return with_source(self, "import", import, source, options, state.IMPORT_RULES)
+end
+
+--- Applies each object's data to a scratch instance and saves that. The diff shows what apply_save_data forgot.
+---@return savepoint.Diff? diff
+---@return string? message
+---@return savepoint.Code? code
+function World:audit()
+  return failure.catch(nil, audit, state.of_idle(self, "audit"))
+end
+
+--- Makes an empty world.
+---@param options savepoint.WorldOptions?
+---@return savepoint.World
+return function(options)
+  return setmetatable(state.new(options), METATABLE)
+end
