@@ -1,0 +1,63 @@
+-- Worlds for game.lua's level: with its hooks, or with declared fields in their place.
+
+local game = require("game")
+local savepoint = require("savepoint")
+
+local POSITION = { type = "record", fields = { x = "number", y = "number", z = "number" } }
+local STACK = { type = "record", fields = { item = "string", count = { type = "integer", min = 1, max = 99 } } }
+local FIELDS = {
+  Area = { name = "string", children = { type = "list", of = "link" } },
+  Actor = {
+    position = POSITION,
+    health = { type = "integer", min = 0, max = 100 },
+    mood = { type = "string", one_of = { "idle", "patrol", "flee", "trade" } },
+    awake = "boolean",
+    target = { type = "link", kind = "Actor", optional = true },
+  },
+  Chest = { position = POSITION, locked = "boolean", items = { type = "list", of = STACK } },
+}
+
+local levels = {}
+
+---@param level table? its root; without one the world is empty
+---@return savepoint.World
+function levels.with_hooks(level)
+  local world = savepoint.world()
+  for name in pairs(FIELDS) do
+    world:kind(name, { class = game[name] })
+  end
+  if level then
+    world:add(level)
+  end
+  return world
+end
+
+---@param level table?
+---@return savepoint.World
+function levels.with_fields(level)
+  local world = savepoint.world()
+  for name, fields in pairs(FIELDS) do
+    world:kind(name, { class = game[name], fields = fields })
+  end
+  if level then
+    world:add(level)
+  end
+  return world
+end
+
+--- Calls `work` while game.lua's classes have no hooks, and returns what it does.
+---@param work function
+function levels.without_hooks(work, ...)
+  local hooks = {}
+  for name in pairs(FIELDS) do
+    hooks[name] = { game[name].get_save_data, game[name].apply_save_data }
+    game[name].get_save_data, game[name].apply_save_data = nil, nil
+  end
+  local result = work(...)
+  for name, pair in pairs(hooks) do
+    game[name].get_save_data, game[name].apply_save_data = pair[1], pair[2]
+  end
+  return result
+end
+
+return levels

@@ -1,0 +1,52 @@
+// What the benchmarks need and Lua lacks: a wall clock, and walks that show what Lua's own API costs.
+#define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+#include <lauxlib.h>
+#include <lua.h>
+#include <time.h>
+
+static int wall_time(lua_State *L) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
+  return 1;
+}
+
+// Reads the value on top of the stack, and all that is in it. Tables with a metatable are objects: links to them
+// are not followed.
+static double visit(lua_State *L) { // NOLINT(misc-no-recursion): the workloads are shallow
+  size_t length = 0;
+  double sum = 0;
+  switch (lua_type(L, -1)) {
+  case LUA_TNUMBER:
+    return lua_tonumber(L, -1);
+  case LUA_TSTRING:
+    lua_tolstring(L, -1, &length);
+    return (double)length;
+  case LUA_TTABLE:
+    if (lua_getmetatable(L, -1)) {
+      lua_pop(L, 1);
+      return 0;
+    }
+    luaL_checkstack(L, 4, NULL);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+      sum += visit(L);
+    }
+    return sum;
+  default:
+    return 0;
+  }
+}
+
+// visit(value): the least that any encoder must do.
+static int visit_value(lua_State *L) {
+  lua_settop(L, 1);
+  lua_pushnumber(L, visit(L));
+  return 1;
+}
+
+__attribute__((visibility("default"))) int luaopen_probe(lua_State *L) {
+  static const luaL_Reg FUNCTIONS[] = {{"wall_time", wall_time}, {"visit", visit_value}, {NULL, NULL}};
+  lua_newtable(L);
+  luaL_setfuncs(L, FUNCTIONS, 0);
+  return 1;
+}
