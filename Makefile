@@ -1,3 +1,12 @@
+# make           builds the C core into build/, and does nothing else
+# make demo      plays the harbor example
+# make test      runs the specs, or those in SPECS
+# make repl      opens Lua with savepoint and a sample world
+# make install   installs the library and the command with LuaRocks
+# make lint      runs the linters and the type checker
+#
+# Each but the first installs the Debian or Ubuntu packages that it lacks, and says so.
+
 LUA ?= lua5.4
 LUA_PACKAGE ?= $(LUA)
 BUILD ?= build
@@ -10,9 +19,21 @@ CORE_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -fno-plt -pthread -Wall -Wextra
 SOURCES = $(wildcard csrc/*.c csrc/*/*.c)
 OBJECTS = $(SOURCES:csrc/%.c=$(BUILD)/objects/%.o)
 CORE = $(BUILD)/savepoint/core.so
-WITH_SAVEPOINT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' LUA_CPATH='$(abspath $(BUILD))/?.so;;'
+WITH_SAVEPOINT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' LUA_CPATH='$(abspath $(BUILD))/?.so;;' \
+  SAVEPOINT_LUA='$(LUA)'
 
-.PHONY: all test clean
+PACKAGES_FOR_lua5.4 = lua5.4 liblua5.4-dev
+PACKAGES_FOR_luajit = luajit libluajit-5.1-dev
+BUILD_PACKAGES = gcc libc6-dev pkg-config libcjson-dev libzstd-dev $(PACKAGES_FOR_$(LUA))
+SPEC_PACKAGES = lua-busted lua-argparse lua-penlight lua-dkjson iso-codes
+
+# Recipe lines. `$(call need,PACKAGES)` installs those that are missing, and the build's own.
+# `$(call ready,PACKAGES)` then builds the core too: use it instead of depending on `all`.
+need = @tools/need-packages $(BUILD_PACKAGES) $(1)
+ready = +$(call need,$(1)) && $(MAKE) --silent all
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo repl test clean
 all: $(CORE)
 
 $(CORE): $(OBJECTS)
@@ -23,11 +44,21 @@ $(BUILD)/objects/%.o: csrc/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CORE_CFLAGS) $(DEPENDENCY_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-test: all
+demo:
+	$(call ready)
+	@$(WITH_SAVEPOINT) $(LUA) examples/harbor/main.lua
+
+repl:
+	$(call ready)
+	@$(WITH_SAVEPOINT) $(LUA) -i bin/repl.lua
+
+test:
+	$(call ready,$(SPEC_PACKAGES))
 	$(WITH_SAVEPOINT) $(LUA) /usr/bin/busted $(SPECS)
 
 clean:
 	rm -rf $(BUILD)
 
+include tools/lint.mk
 -include $(OBJECTS:.o=.d)
 -include bench/bench.mk examples/examples.mk spec/proofs/proofs.mk

@@ -1,0 +1,7 @@
+-- What any of Lua 5.4, Lua 5.5 and LuaJIT has. The specs under each show that nothing absent is called.
+std = "max"
+max_line_length = 120
+self = false -- a method need not use its object
+
+files["spec"] = { std = "+busted" }
+files["examples/love"] = { globals = { "love" } }
