@@ -1,1 +1,100 @@
-return function() error("not written yet") end
+-- What changed between two snapshots.
+
+local arguments = require("savepoint.base.arguments")
+local comparison = require("savepoint.snapshot.comparison")
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local notation = require("savepoint.snapshot.notation")
+local snapshots = require("savepoint.snapshot.snapshots")
+
+---@class savepoint.Change
+---@field id savepoint.Id The object's, or the resource's name.
+---@field trait? any The key in the save data. None for a changed kind or parent, or a resource that came or went.
+---@field field? string The path below the trait, as `[2].count`. With no trait, "kind" or "parent".
+---@field from any
+---@field to any
+
+---@class savepoint.Diff
+---@field same boolean
+---@field added savepoint.Record[]
+---@field removed savepoint.Id[]
+---@field changed savepoint.Change[]
+---@field resources savepoint.Change[]
+
+local SNAPSHOT = arguments.rule("a snapshot", snapshots.is_snapshot)
+local EPSILON = arguments.rule("a number of at least 0", function(value)
+  return value == nil or type(value) == "number" and value >= 0
+end)
+
+---@param which string
+---@param snapshot savepoint.Snapshot
+---@return table<savepoint.Id, savepoint.Record>
+local function index_records(which, snapshot)
+  arguments.check("diff", which, snapshot, SNAPSHOT)
+  local by_id = {}
+  for position, record in ipairs(snapshot.objects) do
+    if type(record) ~= "table" or not core.to_id(record.id) then
+      failure.slip("diff: objects[%d] of %s is not a record with an ID", position, which)
+    elseif by_id[record.id] then
+      failure.slip("diff: %s has two records with the ID %s", which, core.quote(record.id))
+    end
+    by_id[record.id] = record
+  end
+  return by_id
+end
+
+---@param comparing savepoint.Comparison
+---@param changes savepoint.Change[]
+---@param id savepoint.Id
+local function compare_data(comparing, changes, id, old, new)
+  comparison.run(comparing, old, new, function(keys, depth, from, to)
+    local field = depth > 1 and notation.path(keys, 2, depth) or nil
+    changes[#changes + 1] = { id = id, trait = keys[1], field = field, from = from, to = to }
+  end)
+end
+
+---@param comparing savepoint.Comparison
+---@param changes savepoint.Change[]
+---@param old savepoint.Record
+---@param new savepoint.Record
+local function compare_records(comparing, changes, old, new)
+  if old.kind ~= new.kind then
+    changes[#changes + 1] = { id = old.id, field = "kind", from = old.kind, to = new.kind }
+  end
+  if old.parent ~= new.parent then
+    changes[#changes + 1] = { id = old.id, field = "parent", from = old.parent, to = new.parent }
+  end
+  compare_data(comparing, changes, old.id, old.data or {}, new.data or {})
+end
+
+--- Compares the objects and resources of two snapshots. Without `epsilon`, 3 and 3.0 differ.
+---@param a savepoint.Snapshot
+---@param b savepoint.Snapshot
+---@param epsilon number? Numbers this close count as equal.
+---@return savepoint.Diff
+return function(a, b, epsilon)
+  local olds, news = index_records("the first argument", a), index_records("the second argument", b)
+  arguments.check("diff", "epsilon", epsilon, EPSILON)
+  local comparing, added, removed, changed, resources = comparison.new(epsilon or 0), {}, {}, {}, {}
+  for _, old in ipairs(core.sorted(a.objects, "id")) do
+    if news[old.id] then
+      compare_records(comparing, changed, old, news[old.id])
+    else
+      removed[#removed + 1] = old.id
+    end
+  end
+  for _, new in ipairs(b.objects) do
+    added[#added + 1] = not olds[new.id] and new or nil
+  end
+  local old_resources, new_resources = a.resources or {}, b.resources or {}
+  for _, name in ipairs(arguments.sorted_keys(arguments.merge(old_resources, new_resources))) do
+    compare_data(comparing, resources, name, old_resources[name], new_resources[name])
+  end
+  return setmetatable({
+    same = not (added[1] or removed[1] or changed[1] or resources[1]),
+    added = core.sorted(added, "id"),
+    removed = removed,
+    changed = changed,
+    resources = resources,
+  }, core.metatables.diff)
+end

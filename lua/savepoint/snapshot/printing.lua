@@ -1,1 +1,171 @@
-return {}
+-- What `print` shows of snapshots, diffs, reports, tagged values and worlds.
+
+local arguments = require("savepoint.base.arguments")
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local notation = require("savepoint.snapshot.notation")
+
+local MOST_LINES = 40
+local MOST_REPORT_LINES = 10
+local REPORT_LISTS =
+  { "spawned", "removed", "kept", "skipped", "unknown_kinds", "unknown_fields", "migrations", "dropped_links" }
+
+local printing = {}
+
+---@param lines string[]
+---@param items any[]
+---@param most number
+---@param describe fun(item: any): string
+local function add_lines(lines, items, most, describe)
+  for position = 1, math.min(#items, most) do
+    lines[#lines + 1] = "  " .. describe(items[position])
+  end
+  if #items > most then
+    lines[#lines + 1] = ("  ... %d more"):format(#items - most)
+  end
+end
+
+--- `title: version 3, level "harbor", 2 objects`.
+---@param title string
+---@param header table
+---@param ... string
+local function headline(title, header, ...)
+  local parts = { ... }
+  table.insert(parts, 1, header.level and "level " .. core.quote(header.level) or "")
+  table.insert(parts, 1, header.version and "version " .. core.quote(header.version) or "")
+  local said = {}
+  for _, part in ipairs(parts) do
+    said[#said + 1] = part ~= "" and part or nil
+  end
+  return said[1] and title .. ": " .. table.concat(said, ", ") or title
+end
+
+---@param record savepoint.Record
+local function describe_record(record)
+  if type(record) ~= "table" then
+    return core.quote(record)
+  end
+  local owner = record.parent and " in " .. core.quote(record.parent) or ""
+  return ("%s%s %s"):format(notation.record(record), owner, notation.value(record.data or {}))
+end
+
+---@param snapshot savepoint.Snapshot
+local function print_snapshot(snapshot)
+  local records, resources = snapshot.objects or {}, snapshot.resources or {}
+  local title = snapshot.partial and "partial snapshot" or "snapshot"
+  local lines = { headline(title, snapshot, notation.count(#records, "object")) }
+  lines[2] = snapshot.meta ~= nil and "  meta " .. notation.value(snapshot.meta) or nil
+  add_lines(lines, records, MOST_LINES, describe_record)
+  add_lines(lines, arguments.sorted_keys(resources), MOST_LINES, function(name)
+    return ("resource %s %s"):format(core.quote(name), notation.value(resources[name]))
+  end)
+  return table.concat(lines, "\n")
+end
+
+--- Two long strings are shown from shortly before the place where they part.
+local function describe_sides(from, to)
+  local alike = 0
+  if type(from) == "string" and type(to) == "string" then
+    while alike < #from and from:byte(alike + 1) == to:byte(alike + 1) do
+      alike = alike + 1
+    end
+  end
+  if alike < 48 then
+    return notation.value(from) .. " -> " .. notation.value(to)
+  end
+  local start = from:find("[^\128-\191]", alike - 16) or alike
+  return ("from byte %d, %s -> %s"):format(start, notation.value(from:sub(start)), notation.value(to:sub(start)))
+end
+
+--- `health: 100 -> 80`.
+---@param change savepoint.Change
+---@return string
+function printing.change(change)
+  local place = change.field and "(" .. change.field .. "): " or ""
+  if change.trait ~= nil then
+    local below = change.field or ""
+    place = notation.path({ change.trait }, 1, 1) .. (below:find("^[^[]") and "." or "") .. below .. ": "
+  end
+  return place .. describe_sides(change.from, change.to)
+end
+
+--- A line that sums a diff up, then at most `most` lines of each sort.
+---@param diff savepoint.Diff
+---@param most number
+---@return string[]
+function printing.diff_lines(diff, most)
+  local changes = notation.count(#diff.changed + #diff.resources, "change")
+  local summary = ("%d added, %d removed, %s"):format(#diff.added, #diff.removed, changes)
+  local lines = { "diff: " .. (diff.same and "no differences" or summary) }
+  add_lines(lines, diff.added, most, function(record)
+    return "+ " .. describe_record(record)
+  end)
+  add_lines(lines, diff.removed, most, function(id)
+    return "- " .. core.quote(id)
+  end)
+  add_lines(lines, diff.changed, most, function(change)
+    return ("~ %s %s"):format(core.quote(change.id), printing.change(change))
+  end)
+  add_lines(lines, diff.resources, most, function(change)
+    return ("~ resource %s %s"):format(core.quote(change.id), printing.change(change))
+  end)
+  return lines
+end
+
+--- A line for each of a report's lists that is not empty. Dropped links get one each, up to `most`.
+---@param report table
+---@param most number
+---@return string[]
+function printing.report_lines(report, most)
+  local lines = {}
+  for _, name in ipairs(REPORT_LISTS) do
+    local list = report[name] or {}
+    if list[1] and name == "dropped_links" then
+      lines[#lines + 1] = ("  %s (%d):"):format(name, #list)
+      add_lines(lines, list, most, function(line)
+        return "  " .. failure.label(line)
+      end)
+    elseif list[1] then
+      lines[#lines + 1] = ("  %s (%d): %s"):format(name, #list, notation.value(list):sub(3, -3))
+    end
+  end
+  for _, name in ipairs({ "meta", "ids", "recovered_from" }) do
+    lines[#lines + 1] = report[name] ~= nil and ("  %s: %s"):format(name, notation.value(report[name])) or nil
+  end
+  return lines
+end
+
+---@param report table
+local function print_report(report)
+  local lines = printing.report_lines(report, MOST_REPORT_LINES)
+  local objects = report.objects and notation.count(report.objects, "object") or ""
+  local bytes = report.bytes and notation.count(report.bytes, "byte") or ""
+  table.insert(lines, 1, headline(report.spawned and "load report" or "save report", report, objects, bytes))
+  return table.concat(lines, "\n")
+end
+
+--- It calls no game code and changes nothing, so it is safe in a hook.
+---@param state savepoint.State
+---@return string
+function printing.world(state)
+  local roots = state.roster.roots
+  local lines = { headline("world", state, notation.count(#roots.list - roots.holes, "root")) }
+  for _, sort in ipairs({ "kinds", "resources" }) do
+    local names = arguments.sorted_keys(state[sort])
+    lines[#lines + 1] = names[1] and ("  %s: %s"):format(sort, notation.value(names):sub(3, -3)) or nil
+  end
+  return table.concat(lines, "\n")
+end
+
+core.metatables.snapshot.__tostring = print_snapshot
+core.metatables.report.__tostring = print_report
+
+function core.metatables.diff.__tostring(diff)
+  return table.concat(printing.diff_lines(diff, MOST_LINES), "\n")
+end
+
+for _, sort in ipairs({ "ref", "constant", "resource", "typed" }) do
+  core.metatables[sort].__tostring = notation.value
+end
+
+return printing

@@ -1,0 +1,159 @@
+-- Values and paths as short lines of text, safe to print.
+
+local core = require("savepoint.core")
+
+local TAGS = {
+  [core.metatables.ref] = { name = "ref", key = "$ref" },
+  [core.metatables.constant] = { name = "constant", key = "$const" },
+  [core.metatables.resource] = { name = "resource", key = "$resource" },
+}
+local TYPED = core.metatables.typed
+local USUAL_ROOM = 72
+local LEAST_STRING = 24
+local STEPS_AT_EACH_END = 32
+
+local notation = {}
+
+--- True for a ref, a constant or a resource: a table that stands for a name, and has no contents.
+---@param value any
+---@return boolean
+function notation.is_name(value)
+  return TAGS[getmetatable(value)] ~= nil
+end
+
+--- A name from a save: bare if it is one word, else quoted.
+---@param name any
+---@return string
+function notation.name(name)
+  local is_word = type(name) == "string" and #name <= USUAL_ROOM and name:find("^[A-Za-z_][A-Za-z0-9_]*$")
+  return is_word and name or core.quote(name)
+end
+
+--- "1 object", "2 objects".
+---@param count integer
+---@param noun string
+---@return string
+function notation.count(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
+
+---@param text string
+---@param room number
+local function write_string(text, room)
+  local length = math.max(room, LEAST_STRING)
+  if #text <= length then
+    return core.quote(text)
+  end
+  local start = text:sub(1, length):gsub("[\194-\244][\128-\191]*$", "")
+  return ("%s... (%d bytes)"):format(core.quote(start), #text)
+end
+
+local write_value
+
+---@param key any
+---@param room number
+---@param open table<table, true>
+local function write_key(key, room, open)
+  return notation.name(key) == key and key or "[" .. write_value(key, room, open) .. "]"
+end
+
+--- How many items a table starts with, and its other keys in order.
+---@param entries table
+---@return integer
+---@return any[]
+function notation.keys(entries)
+  local length, others = 0, {}
+  while rawget(entries, length + 1) ~= nil do
+    length = length + 1
+  end
+  for key in next, entries do
+    if not (type(key) == "number" and key >= 1 and key <= length and key % 1 == 0) then
+      local tag = TAGS[getmetatable(key)]
+      others[#others + 1] = { key = key, order = tag and rawget(key, tag.key) or key }
+    end
+  end
+  others = core.sorted(others, "order")
+  for position, other in ipairs(others) do
+    others[position] = other.key
+  end
+  return length, others
+end
+
+---@param entries table
+---@param room number
+---@param open table<table, true> the tables that this one is inside
+local function write_table(entries, room, open)
+  if next(entries) == nil then
+    return "{}"
+  elseif open[entries] then
+    return "<cycle>"
+  elseif room <= 0 then
+    return "{...}"
+  end
+  open[entries] = true
+  local parts, length, keys = {}, notation.keys(entries)
+  room = room - 4
+  for position = 1, length + #keys do
+    if room <= 0 and position > 1 then
+      parts[position] = ("... %d more"):format(length + #keys - position + 1)
+      break
+    end
+    local key = position <= length and position or keys[position - length]
+    local label = position <= length and "" or write_key(key, room, open) .. " = "
+    parts[position] = label .. write_value(rawget(entries, key), room - #label, open)
+    room = room - #parts[position] - 2
+  end
+  open[entries] = nil
+  return "{ " .. table.concat(parts, ", ") .. " }"
+end
+
+--- Every level uses up room, which bounds the recursion.
+function write_value(value, room, open)
+  local tag = TAGS[getmetatable(value)]
+  if tag then
+    return ("%s(%s)"):format(tag.name, core.quote(rawget(value, tag.key)))
+  elseif getmetatable(value) == TYPED then
+    local name = notation.name(rawget(value, "$type"))
+    return ("%s(%s)"):format(name, room > 0 and write_value(rawget(value, "value"), room - #name - 2, open) or "...")
+  elseif type(value) == "table" then
+    return write_table(value, room, open)
+  end
+  return type(value) == "string" and write_string(value, room) or core.quote(value)
+end
+
+--- A value much as Lua would write it, cut off soon after `room` bytes.
+---@param value any
+---@param room integer?
+---@return string
+function notation.value(value, room)
+  return write_value(value, room or USUAL_ROOM, {})
+end
+
+--- The keys from `first` to `last` as a path: `inventory[2].count`. A very long one loses its middle.
+---@param keys any[]
+---@param first integer
+---@param last integer
+---@return string
+function notation.path(keys, first, last)
+  local steps, position = {}, first
+  while position <= last do
+    if position == first + STEPS_AT_EACH_END and last - first >= 3 * STEPS_AT_EACH_END then
+      steps[#steps + 1] = ("<%d more>"):format(last - STEPS_AT_EACH_END + 1 - position)
+      position = last - STEPS_AT_EACH_END + 1
+    end
+    local key = keys[position]
+    local step = write_key(key, USUAL_ROOM, {})
+    steps[#steps + 1] = step == key and position > first and "." .. step or step
+    position = position + 1
+  end
+  return table.concat(steps)
+end
+
+--- `Actor "guard_7"`.
+---@param record savepoint.Record
+---@return string
+function notation.record(record)
+  return (record.kind and notation.name(record.kind) or "object") .. " " .. core.quote(record.id)
+end
+
+return notation
