@@ -1,0 +1,27 @@
+local examples = require("spec.support.examples")
+local helpers = require("spec.support.helpers")
+
+describe("the example", function()
+  for _, folder in ipairs(examples.folders()) do
+    it(folder:match("[^/]*$") .. " prints its expected.txt", function()
+      assert(examples.check_folder(folder))
+    end)
+  end
+end)
+
+describe("the check of an example", function()
+  local function problem_with(source)
+    local folder = helpers.make_folder()
+    helpers.write_file(folder .. "/main.lua", source)
+    helpers.write_file(folder .. "/expected.txt", "ahoy\n")
+    local _, problem = examples.check_folder(folder)
+    helpers.remove_folder(folder)
+    return problem
+  end
+
+  it("fails on other output, a bad exit status, or a file left behind", function()
+    assert.matches("it printed:\nhello", problem_with("print('hello')"))
+    assert.matches("exited with 3", problem_with("print('ahoy') os.exit(3)"))
+    assert.matches("left files behind:\nlitter", problem_with("print('ahoy') io.open('litter', 'w'):close()"))
+  end)
+end)
