@@ -9,12 +9,17 @@
 
 LUA ?= lua5.4
 LUA_PACKAGE ?= $(LUA)
-BUILD ?= build
+# A core works only in the Lua that it was built for.
+BUILD ?= build$(addprefix /,$(filter-out lua5.4,$(notdir $(LUA))))
 
-CFLAGS ?= -O2 -g
+OPTIMISATION = -O2
+CFLAGS ?= $(OPTIMISATION) -g
+LIBFLAG ?= -shared
 DEPENDENCY_CFLAGS ?= $(shell pkg-config --cflags $(LUA_PACKAGE) libcjson libzstd)
 DEPENDENCY_LIBS ?= $(shell pkg-config --libs libcjson libzstd)
 CORE_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -fno-plt -pthread -Wall -Wextra -Wpedantic -Wshadow -Icsrc
+CORE_LDFLAGS = $(LIBFLAG) -pthread $(LDFLAGS) $(DEPENDENCY_LIBS) -lm
+COMPILE = $(CC) $(CORE_CFLAGS) $(DEPENDENCY_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 SOURCES = $(wildcard csrc/*.c csrc/*/*.c)
 OBJECTS = $(SOURCES:csrc/%.c=$(BUILD)/objects/%.o)
@@ -33,16 +38,17 @@ need = @tools/need-packages $(BUILD_PACKAGES) $(1)
 ready = +$(call need,$(1)) && $(MAKE) --silent all
 MAKEFLAGS += --no-print-directory
 
+.DELETE_ON_ERROR:
 .PHONY: all demo repl test clean
 all: $(CORE)
 
 $(CORE): $(OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) -shared -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(DEPENDENCY_LIBS) -lm
+	$(CC) $(CFLAGS) -o $@ $^ $(CORE_LDFLAGS)
 
 $(BUILD)/objects/%.o: csrc/%.c
 	@mkdir -p $(@D)
-	$(CC) $(CORE_CFLAGS) $(DEPENDENCY_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(COMPILE)
 
 demo:
 	$(call ready)
@@ -59,6 +65,6 @@ test:
 clean:
 	rm -rf $(BUILD)
 
-include tools/lint.mk
+include tools/lint.mk tools/shipping.mk examples/host/host.mk
 -include $(OBJECTS:.o=.d)
 -include bench/bench.mk examples/examples.mk spec/proofs/proofs.mk

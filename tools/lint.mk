@@ -1,6 +1,6 @@
 # Linters. FILES narrows lint-c and lint-lua: `make lint-c FILES="csrc/base/map.c csrc/base/map.h"`.
 
-FILES ?= $(shell find $(wildcard bench bin csrc examples lua rockspec spec tools types) -type f)
+FILES ?= $(shell find $(wildcard bench bin csrc embed examples lua rockspec spec tools types) -type f)
 LINTED_C = $(filter %.c %.h %.cpp,$(FILES))
 LINTED_LUA = $(filter %.lua %.rockspec bin/savepoint,$(FILES))
 
@@ -11,7 +11,7 @@ lint-c:
 	$(call need,clang-format clang-tidy)
 	@clang-format --dry-run --Werror $(LINTED_C)
 	@echo $(filter %.c,$(LINTED_C)) | xargs -r -n 1 -P "$$(nproc)" sh -c \
-	  'clang-tidy --quiet "$$0" -- $(CORE_CFLAGS) -fno-caret-diagnostics $(patsubst -I%,-isystem%,$(DEPENDENCY_CFLAGS))'
+	  'clang-tidy --quiet "$$0" -- $(CORE_CFLAGS) -Iembed -fno-caret-diagnostics $(patsubst -I%,-isystem%,$(DEPENDENCY_CFLAGS))'
 
 lint-lua:
 	$(call need,lua-check)

@@ -4,6 +4,7 @@
 
 #include <lauxlib.h>
 #include <lua.h>
+#include <lualib.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -55,7 +56,7 @@ SP_INLINE void sp_push_integer(lua_State *L, int64_t integer) {
   lua_pushinteger(L, integer);
 }
 
-#elif LUA_VERSION_NUM == 501
+#elif defined(LUA_JITLIBNAME)
 
 #define SP_TCDATA 10
 #define sp_rawlen lua_objlen
@@ -99,7 +100,7 @@ SP_INLINE void sp_push_integer(lua_State *L, int64_t integer) {
 }
 
 #else
-#error "savepoint needs Lua 5.4, Lua 5.5 or LuaJIT"
+#error "savepoint needs Lua 5.4, Lua 5.5 or LuaJIT. For LuaJIT, give LuaRocks its headers as LUA_INCDIR."
 #endif
 
 // Reads a field of an options table; leaves the stack as it was.

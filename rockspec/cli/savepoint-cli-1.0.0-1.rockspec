@@ -1,0 +1,22 @@
+rockspec_format = "3.0"
+package = "savepoint-cli"
+version = "1.0.0-1"
+
+-- `make rocks` makes this archive. `luarocks make` builds the checkout, and does not need it.
+source = { url = "file://savepoint-1.0.0.tar.gz" }
+
+description = {
+  summary = "The savepoint command: look into, compare, convert and check saves",
+  license = "MIT",
+}
+
+dependencies = { "savepoint == 1.0.0", "argparse >= 0.7" }
+
+build = {
+  type = "make",
+  build_pass = false,
+  install_target = "rock-command",
+  variables = { CFLAGS = "$(CFLAGS)", LUADIR = "$(LUADIR)" },
+  install = { bin = { savepoint = "bin/savepoint" } },
+  copy_directories = {},
+}
