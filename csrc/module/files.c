@@ -1,47 +1,88 @@
-// Frames and files. A draft is a save that is ready but for its frame: { body, header, compress }, where only a
-// world has a header; or { text }, for JSON.
-#include "store/files.h"
+// Frames and files.
 #include "module/functions.h"
-#include "store/frame.h"
+#include "module/store.h"
 #include "store/jobs.h"
+#include "store/reading.h"
+#include "value/json_parse.h"
 
 static void release_buffer(void *buffer) {
   sp_buffer_free(buffer);
 }
 
-static int run_with_buffer(lua_State *L, lua_CFunction body) {
+int sp_run_with_buffer(lua_State *L, lua_CFunction body) {
   SpBuffer buffer = {0};
   return sp_run_and_release(L, body, &buffer, release_buffer);
 }
 
-static void frame_draft(lua_State *L, int draft, SpBuffer *bytes) {
-  size_t size;
-  size_t header_size = 0;
-  if (sp_getfield(L, draft, "text") != LUA_TNIL) {
-    const char *text = lua_tolstring(L, -1, &size);
-    sp_buffer_add(L, bytes, text, size);
-    return;
+// The table keeps the string alive.
+static const char *string_field(lua_State *L, int table, const char *name, size_t *size) {
+  const char *string = lua_tolstring(L, sp_push_field(L, table, name), size);
+  lua_pop(L, 1);
+  return string;
+}
+
+SpDraft sp_to_draft(lua_State *L, int index) {
+  SpDraft draft = {0};
+  draft.body = string_field(L, index, "text", &draft.body_size);
+  if (!draft.body) {
+    const char *header = string_field(L, index, "header", &draft.header_size);
+    draft.header = header ? header : "";
+    draft.body = string_field(L, index, "body", &draft.body_size);
+    draft.flags = (header ? SP_FRAME_WORLD : 0) | (sp_flag_field(L, index, "compress") ? SP_FRAME_COMPRESSED : 0);
   }
-  const char *body = lua_tolstring(L, sp_push_field(L, draft, "body"), &size);
-  const char *header = lua_tolstring(L, sp_push_field(L, draft, "header"), &header_size);
-  unsigned flags = (header ? SP_FRAME_WORLD : 0) | (sp_flag_field(L, draft, "compress") ? SP_FRAME_COMPRESSED : 0);
+  return draft;
+}
+
+// A save that is too new or too large to read here is whole all the same.
+static bool is_whole_world(const SpBuffer *file, SpStatus *status) {
+  bool is_world;
+  if (sp_looks_binary(file->data, file->size)) {
+    SpFrame frame;
+    if (!sp_frame_read(file->data, file->size, SP_MAX_BYTES, &frame, status)) {
+      return strcmp(status->code, "corrupt") != 0;
+    }
+    is_world = frame.flags & SP_FRAME_WORLD;
+  } else {
+    SpJson json = {.text = (const char *)file->data, .size = file->size};
+    bool parsed = sp_json_parse(&json, status);
+    is_world = parsed && cJSON_GetObjectItemCaseSensitive(json.root, "savepoint");
+    sp_json_free(&json);
+    if (!parsed) {
+      return false;
+    }
+  }
+  return is_world || sp_refuse(status, "corrupt", "not a saved world");
+}
+
+void sp_to_destination(lua_State *L, int path, int slot, SpDestination *destination) {
   SpStatus status;
-  sp_buffer_add(L, bytes, body, size);
-  if (!sp_frame_build(bytes, header ? header : "", header_size, flags, &status)) {
+  bool aimed = sp_aim(destination, lua_tostring(L, path), &status);
+  if (aimed && lua_istable(L, slot)) {
+    destination->backups.count = sp_count_field(L, slot, "backups");
+    destination->backups.is_whole = is_whole_world;
+    destination->forced = sp_flag_field(L, slot, "forced");
+    aimed = sp_aim_at_slot(destination, lua_tostring(L, path), string_field(L, slot, "stem", NULL),
+                           string_field(L, slot, "other_format", NULL), &status);
+  }
+  if (!aimed) {
     sp_fail_status(L, &status);
   }
 }
 
 static int frame_body(lua_State *L) {
-  SpBuffer *bytes = sp_take_state(L);
-  frame_draft(L, 1, bytes);
-  lua_pushlstring(L, (const char *)bytes->data, bytes->size);
+  SpBuffer *save = sp_take_state(L);
+  SpDraft draft = sp_to_draft(L, 1);
+  SpStatus status;
+  if (!sp_frame_draft(save, &draft, &status)) {
+    sp_fail_status(L, &status);
+  }
+  lua_pushlstring(L, (const char *)save->data, save->size);
   return 1;
 }
 
-// frame(draft): the whole save.
+// frame(draft): the whole binary save.
 static int frame(lua_State *L) {
-  return run_with_buffer(L, frame_body);
+  return sp_run_with_buffer(L, frame_body);
 }
 
 // header(bytes, max_bytes): the header document of a binary world, of which `bytes` need hold only the head.
@@ -63,36 +104,27 @@ static int header(lua_State *L) {
   return 1;
 }
 
-static int write_file_body(lua_State *L) {
-  SpBuffer *bytes = sp_take_state(L);
-  SpDestination destination = {0};
-  SpStatus status;
-  if (!sp_aim(&destination, lua_tostring(L, 1), &status)) {
-    sp_fail_status(L, &status);
-  }
-  frame_draft(L, 2, bytes);
-  sp_await_turn(destination.target);
-  if (!sp_replace_file(&destination, bytes->data, bytes->size, &status)) {
-    sp_fail_status(L, &status);
-  }
-  sp_push_integer(L, (int64_t)bytes->size);
-  return 1;
-}
-
-// write_file(path, draft): how many bytes it wrote.
+// write_file(path, draft, slot): how many bytes it wrote.
 static int write_file(lua_State *L) {
-  return run_with_buffer(L, write_file_body);
+  SpDestination destination = {0};
+  SpDraft draft = sp_to_draft(L, 2);
+  SpStatus status;
+  size_t written;
+  sp_to_destination(L, 1, 3, &destination);
+  sp_jobs_await_turn(&destination);
+  if (!sp_write_draft(&destination, &draft, &written, &status)) {
+    sp_fail_status(L, &status);
+  }
+  sp_push_integer(L, (int64_t)written);
+  return 1;
 }
 
 static int read_file_body(lua_State *L) {
   SpBuffer *bytes = sp_take_state(L);
   const char *path = lua_tostring(L, 1);
-  SpPath resolved;
   SpFileInfo info;
   SpStatus status;
-  if (sp_resolve(path, resolved) == 0) {
-    sp_jobs_settle(resolved);
-  }
+  sp_jobs_settle(path);
   if (!sp_read_file(path, (uint32_t)lua_tonumber(L, 2), lua_toboolean(L, 3), bytes, &info, &status)) {
     sp_fail_status(L, &status);
   }
@@ -103,7 +135,7 @@ static int read_file_body(lua_State *L) {
 // read_file(path, max_bytes, head_only)
 static int read_file(lua_State *L) {
   lua_settop(L, 3);
-  return run_with_buffer(L, read_file_body);
+  return sp_run_with_buffer(L, read_file_body);
 }
 
 // random_bytes(): sixteen, from the system's generator.
@@ -127,4 +159,6 @@ void sp_add_file_functions(lua_State *L) {
                                        {"random_bytes", random_bytes},
                                        {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
+  sp_add_folder_functions(L);
+  sp_add_job_functions(L);
 }

@@ -1,31 +1,30 @@
-// Reading a save's file, and replacing it so that no crash can lose it. Nothing here needs a Lua state.
+// Replacing a save's file so that no crash can lose it. Nothing here needs a Lua state.
 #ifndef SP_FILES_H
 #define SP_FILES_H
 
-#include "store/system.h"
+#include "store/backups.h"
+#include "store/frame.h"
 
-#define SP_TEMPORARY_PREFIX ".savepoint-"
-#define SP_BACKUP_SUFFIX ".bak"
-
-// A save on its way to disk.
+// Where a save is going. Paths are absolute, so that a later change of the working folder does not move it.
 typedef struct {
   SpPath target; // past any symbolic link
-  SpPath named;  // the path as it was given, but absolute: backups go beside this
   double saved_at;
-  unsigned backups;
-  // Whether a file is undamaged, and so worth a backup's place. It fills in `status` if not.
-  bool (*is_whole)(const SpBuffer *file, SpStatus *status);
+  // Only a slot has the rest:
+  SpBackups backups;
+  SpPath other_format; // where the slot's file is if it was last saved in the other format
+  bool forced;         // an earlier save that cannot be backed up does not stop this one
 } SpDestination;
 
-// Resolves the path now, so that a later change of the working folder does not move the save.
 bool sp_aim(SpDestination *destination, const char *path, SpStatus *status);
-bool sp_replace_file(const SpDestination *destination, const void *bytes, size_t size, SpStatus *status);
+// Makes the destination a slot. Each name is that of a file beside `path`.
+bool sp_aim_at_slot(SpDestination *destination, const char *path, const char *stem, const char *other_format,
+                    SpStatus *status);
+// Frames the draft and puts it in place. `written` is the size of the file.
+bool sp_write_draft(const SpDestination *destination, const SpDraft *draft, size_t *written, SpStatus *status);
 
-// Reads a file into the empty `bytes`; with `head_only`, no more of a binary save than its head.
-bool sp_read_file(const char *path, uint32_t max_bytes, bool head_only, SpBuffer *bytes, SpFileInfo *info,
-                  SpStatus *status);
-
-// Removes the temporary files, beside the absolute `path`, of processes that have ended.
-void sp_sweep_beside(const char *path);
+// Makes a folder and those above it, so that they outlast a power cut.
+bool sp_make_folders(const char *path, SpStatus *status);
+// Removes a file, or a symbolic link, for good.
+bool sp_remove_file(const char *path, SpStatus *status);
 
 #endif

@@ -17,36 +17,52 @@ bool sp_looks_binary(const uint8_t *bytes, size_t size) {
   return size == 0 || bytes[0] == MAGIC[0];
 }
 
-static bool compress(SpBuffer *body, size_t room, SpStatus *status) {
-  SpBuffer packed = {0};
-  size_t bound = ZSTD_compressBound(body->size);
-  if (!sp_buffer_try_reserve(&packed, bound + room)) {
+static size_t frame_room(size_t header_size) {
+  return SP_FRAME_LEAD_MAX + header_size + 2 * (size_t)CHECKSUM_SIZE;
+}
+
+// Puts the frame around the stored bytes, which may be anywhere in `save` already. It has room.
+static void enclose(SpBuffer *save, const SpDraft *draft, const void *bytes, size_t size) {
+  uint8_t lead[SP_FRAME_LEAD_MAX] = {MAGIC[0], MAGIC[1], MAGIC[2], MAGIC[3], SP_FORMAT_VERSION, (uint8_t)draft->flags};
+  size_t lead_size =
+      (size_t)(sp_put_varint(sp_put_varint(sp_put_varint(lead + 6, draft->header_size), draft->body_size), size) -
+               lead);
+  size_t checked_size = lead_size + draft->header_size;
+  uint8_t *stored = memmove(save->data + checked_size + CHECKSUM_SIZE, bytes, size);
+  memcpy(save->data, lead, lead_size);
+  memcpy(save->data + lead_size, draft->header, draft->header_size);
+  sp_put_u32(save->data + checked_size, checksum(save->data, checked_size));
+  sp_buffer_commit(save, sp_put_u32(stored + size, checksum(stored, size)));
+}
+
+bool sp_frame_draft(SpBuffer *save, const SpDraft *draft, SpStatus *status) {
+  bool compresses = draft->flags & SP_FRAME_COMPRESSED;
+  size_t size = compresses ? ZSTD_compressBound(draft->body_size) : draft->body_size;
+  if (!sp_buffer_try_reserve(save, size + frame_room(draft->header_size))) {
     return sp_refuse_memory(status);
   }
-  packed.size = ZSTD_compress(packed.data, bound, body->data, body->size, COMPRESSION_LEVEL);
-  sp_buffer_free(body);
-  *body = packed;
-  return !ZSTD_isError(packed.size) || sp_refuse_memory(status); // with room for the bound, nothing else fails
+  if (compresses) {
+    size = ZSTD_compress(save->data, size, draft->body, draft->body_size, COMPRESSION_LEVEL);
+    if (ZSTD_isError(size)) {
+      return sp_refuse_memory(status); // with room for the bound, nothing else fails
+    }
+  }
+  enclose(save, draft, compresses ? save->data : draft->body, size);
+  return true;
 }
 
 bool sp_frame_build(SpBuffer *body, const void *header, size_t header_size, unsigned flags, SpStatus *status) {
-  size_t body_size = body->size;
-  size_t room = SP_FRAME_LEAD_MAX + header_size + 2 * (size_t)CHECKSUM_SIZE;
-  if ((flags & SP_FRAME_COMPRESSED) && !compress(body, room, status)) {
-    return false;
+  SpDraft draft = {header, body->data, header_size, body->size, flags};
+  if (flags & SP_FRAME_COMPRESSED) {
+    SpBuffer plain = sp_buffer_take(body);
+    bool built = sp_frame_draft(body, &draft, status);
+    sp_buffer_free(&plain);
+    return built;
   }
-  if (!sp_buffer_try_reserve(body, room)) {
+  if (!sp_buffer_try_reserve(body, frame_room(header_size))) {
     return sp_refuse_memory(status);
   }
-  uint8_t lead[SP_FRAME_LEAD_MAX] = {MAGIC[0], MAGIC[1], MAGIC[2], MAGIC[3], SP_FORMAT_VERSION, (uint8_t)flags};
-  size_t lead_size =
-      (size_t)(sp_put_varint(sp_put_varint(sp_put_varint(lead + 6, header_size), body_size), body->size) - lead);
-  size_t checked_size = lead_size + header_size;
-  uint8_t *stored = memmove(body->data + checked_size + CHECKSUM_SIZE, body->data, body->size);
-  memcpy(body->data, lead, lead_size);
-  memcpy(body->data + lead_size, header, header_size);
-  sp_put_u32(body->data + checked_size, checksum(body->data, checked_size));
-  sp_buffer_commit(body, sp_put_u32(stored + body->size, checksum(stored, body->size)));
+  enclose(body, &draft, body->data, body->size);
   return true;
 }
 

@@ -15,9 +15,18 @@ typedef struct {
   uint64_t body_size, stored_size;
 } SpFrame;
 
+// A save that is ready but for its frame. With no `header`, not even an empty one, the body is JSON and gets none.
+typedef struct {
+  const void *header, *body;
+  size_t header_size, body_size;
+  unsigned flags;
+} SpDraft;
+
 // Whether the bytes are meant as a binary save, however damaged. Anything else is taken for JSON.
 bool sp_looks_binary(const uint8_t *bytes, size_t size);
 
+// Fills the empty `save` with the whole binary save.
+bool sp_frame_draft(SpBuffer *save, const SpDraft *draft, SpStatus *status);
 // Replaces `body` with the whole save.
 bool sp_frame_build(SpBuffer *body, const void *header, size_t header_size, unsigned flags, SpStatus *status);
 

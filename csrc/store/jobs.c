@@ -1,5 +1,5 @@
 #include "store/jobs.h"
-#include "store/frame.h"
+#include "store/temporary.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,15 +7,15 @@
 // Each pending job holds a whole save in memory, so past this many a new one waits.
 enum { MAX_PENDING = 4 };
 
-// All under the lock.
-static SpJob *jobs; // every started job that is not freed, newest first
-static bool watching;
+// Under the lock, newest first: the jobs that are pending, have a thread to join, or have a failure to tell.
+static SpJob *jobs;
 
-// In a forked child, its own job.
-static SpJob *own_job;
+static bool has_failed(const SpJob *job) {
+  return job->failure.code || job->refused;
+}
 
 static void warn_if_unasked(SpJob *job) {
-  if (job->asked || !(job->failure.code || job->refused)) {
+  if (job->asked || !has_failed(job)) {
     return;
   }
   job->asked = true;
@@ -28,9 +28,9 @@ static void warn_if_unasked(SpJob *job) {
 }
 
 static void free_job(SpJob *job) {
+  free(job->destination);
   sp_buffer_free(&job->label);
-  sp_buffer_free(&job->header);
-  sp_buffer_free(&job->body);
+  sp_buffer_free(&job->draft_bytes);
   sp_buffer_free(&job->answer);
   free(job);
 }
@@ -43,55 +43,72 @@ static void tidy(void) {
       sp_join_thread(job->thread);
       job->thread = NULL;
     }
-    if (job->finished && job->abandoned) {
-      *link = job->next;
-      free_job(job);
-    } else {
+    if (!job->finished || (has_failed(job) && !job->asked)) {
       link = &job->next;
+      continue;
+    }
+    *link = job->next;
+    job->listed = false;
+    if (job->abandoned) {
+      free_job(job);
     }
   }
 }
 
-static bool is_within(const char *target, const char *path) {
-  size_t length = strlen(path);
-  return strncmp(target, path, length) == 0 && (target[length] == '\0' || target[length] == '/');
+// Only a slot has a stem, and a missing one matches nothing.
+static bool touches(const SpJob *job, const char *place) {
+  return place[0] &&
+         (sp_may_be_within(job->destination->target, place) || sp_may_be_within(job->destination->backups.stem, place));
 }
 
-static unsigned count_pending(const SpJob *first, const char *path) {
-  unsigned count = 0;
-  for (const SpJob *job = first; job; job = job->next) {
-    count += !job->finished && (!path || is_within(job->destination.target, path));
+// The newest pending job, from `job` on, that a save to `destination` must follow.
+static const SpJob *find_pending(const SpJob *job, const SpDestination *destination) {
+  while (job && (job->finished ||
+                 (destination && !touches(job, destination->target) && !touches(job, destination->backups.stem)))) {
+    job = job->next;
   }
-  return count;
+  return job;
 }
 
-static void await_pending_below(unsigned count, const char *path) {
+void sp_jobs_await_turn(const SpDestination *destination) {
   sp_lock();
-  while (count_pending(jobs, path) >= count) {
+  while (find_pending(jobs, destination)) {
     sp_await_change();
   }
   tidy();
   sp_unlock();
 }
 
-void sp_jobs_settle(const char *path) {
-  await_pending_below(1, path);
+// Most of the time nothing is pending, and then no path need be resolved.
+static bool aim_if_busy(SpDestination *destination, const char *path) {
+  sp_lock();
+  bool busy = find_pending(jobs, NULL);
+  sp_unlock();
+  return busy && sp_resolve(path, destination->target) == 0 && sp_resolve_folder(path, destination->backups.stem) == 0;
 }
 
-void sp_await_turn(const char *path) {
-  char go;
-  if (own_job && strcmp(own_job->destination.target, path) == 0) {
-    if (sp_receive(own_job->channel, &go, 1, 0) != 0) {
-      sp_leave_child(); // the game has died, and a later run of it may have saved since
-    }
-    own_job->destination.target[0] = '\0';
+void sp_jobs_settle(const char *path) {
+  SpDestination destination;
+  if (aim_if_busy(&destination, path)) {
+    sp_jobs_await_turn(&destination);
   }
-  sp_jobs_settle(path);
+}
+
+double sp_jobs_last_pending(const char *path) {
+  SpDestination destination;
+  if (!aim_if_busy(&destination, path)) {
+    return 0;
+  }
+  sp_lock();
+  const SpJob *job = find_pending(jobs, &destination);
+  double saved_at = job ? job->destination->saved_at : 0;
+  sp_unlock();
+  return saved_at;
 }
 
 // os.exit runs no finaliser, but it does run this.
 static void finish_at_exit(void) {
-  sp_jobs_settle(NULL);
+  sp_jobs_await_turn(NULL);
   sp_lock();
   for (SpJob *job = jobs; job; job = job->next) {
     warn_if_unasked(job);
@@ -99,11 +116,13 @@ static void finish_at_exit(void) {
   sp_unlock();
 }
 
-// The jobs' threads stayed in the parent.
+// The jobs' threads stayed in the parent, and may have been in the middle of anything.
 static void disown_in_child(void) {
   for (SpJob *job = jobs; job; job = job->next) {
     if (!job->finished) {
       sp_refuse(&job->failure, "io", "the save belongs to the parent process");
+      job->refused = false;
+      job->draft_bytes = job->answer = (SpBuffer){0};
       if (job->child > 0) {
         sp_close(job->channel);
       }
@@ -113,28 +132,30 @@ static void disown_in_child(void) {
   }
 }
 
-SpJob *sp_job_new(void) {
-  await_pending_below(MAX_PENDING, NULL);
-  sp_lock();
-  bool first = !watching;
-  watching = true;
-  sp_unlock();
-  if (first && sp_watch_process(finish_at_exit, disown_in_child) != 0) {
-    return NULL;
+static unsigned count_pending(void) {
+  unsigned count = 0;
+  for (const SpJob *job = jobs; job; job = job->next) {
+    count += !job->finished;
   }
-  return calloc(1, sizeof(SpJob));
+  return count;
 }
 
-static void write_save(SpJob *job) {
-  bool framed = job->frame_flags < 0 || sp_frame_build(&job->body, job->header.data, job->header.size,
-                                                       (unsigned)job->frame_flags, &job->failure);
-  SpStatus status;
-  if (framed && !sp_replace_file(&job->destination, job->body.data, job->body.size, &status)) {
-    job->failure = status;
+SpJob *sp_job_new(void) {
+  sp_lock();
+  while (count_pending() >= MAX_PENDING) {
+    sp_await_change();
   }
-  job->written = job->body.size;
-  sp_buffer_free(&job->header);
-  sp_buffer_free(&job->body);
+  tidy();
+  sp_unlock();
+  SpJob *job = sp_watch_process(finish_at_exit, disown_in_child) == 0 ? calloc(1, sizeof *job) : NULL;
+  if (job) {
+    job->destination = calloc(1, sizeof *job->destination);
+  }
+  if (job && !job->destination) {
+    free_job(job);
+    return NULL;
+  }
+  return job;
 }
 
 static int receive_answer(SpJob *job) {
@@ -158,7 +179,8 @@ static void supervise_child(SpJob *job) {
   int error = receive_answer(job);
   int signal = sp_reap(job->child, error != 0);
   if (error == ETIMEDOUT) {
-    sp_refuse(&job->failure, "io", "the forked save timed out, and was stopped");
+    sp_refuse(&job->failure, "io", "the forked save passed its timeout of %.0f ms, and was stopped",
+              job->timeout * 1000);
   } else if (error == EPIPE && signal) {
     sp_refuse(&job->failure, "io", "the forked save died of signal %d", signal);
   } else if (error == EPIPE) {
@@ -167,75 +189,107 @@ static void supervise_child(SpJob *job) {
     sp_system_refuse(&job->failure, "hear from the forked save", error);
   }
   if (error) {
-    sp_sweep_beside(job->destination.target);
+    sp_sweep_beside(job->destination->target);
+    if (job->destination->backups.stem[0]) {
+      sp_sweep_beside(job->destination->backups.stem);
+    }
   }
+}
+
+// It needs the lock.
+static void finish(SpJob *job) {
+  if (job->child > 0) {
+    sp_close(job->channel);
+  }
+  free(job->destination);
+  job->destination = NULL;
+  job->finished = true;
+  if (job->abandoned) {
+    warn_if_unasked(job);
+  }
+  sp_announce_change();
 }
 
 static void run_job(void *argument) {
   SpJob *job = argument;
   sp_lock();
-  while (count_pending(job->next, job->destination.target) > 0) {
+  while (find_pending(job->next, job->destination)) {
     sp_await_change();
   }
   sp_unlock();
   if (job->child > 0) {
     supervise_child(job);
   } else {
-    write_save(job);
+    (void)sp_write_draft(job->destination, &job->draft, &job->written, &job->failure);
+    sp_buffer_free(&job->draft_bytes);
   }
   sp_lock();
-  if (job->child > 0) {
-    sp_close(job->channel);
-  }
-  job->finished = true;
-  if (job->abandoned) {
-    warn_if_unasked(job);
-  }
-  sp_announce_change();
+  finish(job);
   sp_unlock();
 }
 
-static void enlist(SpJob *job, bool with_thread) {
-  sp_lock();
+// It needs the lock.
+static void enlist(SpJob *job) {
   job->next = jobs;
+  job->listed = true;
   jobs = job;
-  int error = with_thread ? sp_start_thread(run_job, job, &job->thread) : 0;
-  job->finished = !job->thread;
-  if (error) {
-    sp_system_refuse(&job->failure, "start a thread", error);
-    if (job->child > 0) {
-      sp_reap(job->child, true);
-      sp_close(job->channel);
-    }
-  }
-  sp_unlock();
 }
 
-void sp_job_start_thread(SpJob *job) {
-  enlist(job, true);
+// Where no thread can be had, a pause is better than a lost save.
+static void start(SpJob *job) {
+  sp_lock();
+  enlist(job);
+  int error = sp_start_thread(run_job, job, &job->thread);
+  sp_unlock();
+  if (error) {
+    run_job(job);
+  }
+}
+
+bool sp_job_start_thread(SpJob *job, const SpDraft *draft) {
+  if (!sp_buffer_try_reserve(&job->draft_bytes, draft->body_size + draft->header_size)) {
+    return false;
+  }
+  job->draft = *draft;
+  job->draft.body = memcpy(job->draft_bytes.data, draft->body, draft->body_size);
+  if (draft->header) {
+    job->draft.header = memcpy(job->draft_bytes.data + draft->body_size, draft->header, draft->header_size);
+  }
+  start(job);
+  return true;
 }
 
 void sp_job_finish_unstarted(SpJob *job) {
-  enlist(job, false);
+  sp_lock();
+  enlist(job);
+  finish(job);
+  sp_unlock();
 }
 
-bool sp_job_start_child(SpJob *job) {
-  int error = sp_fork(&job->child, &job->channel);
-  if (error) {
-    sp_system_refuse(&job->failure, "fork", error);
-  } else if (job->child == 0) {
-    own_job = job;
-    return true;
+SpForked sp_job_start_child(SpJob *job, double timeout) {
+  if (sp_fork(&job->child, &job->channel) != 0) {
+    return SP_NOT_FORKED;
   }
-  enlist(job, !error);
-  return false;
+  if (job->child == 0) {
+    return SP_IN_CHILD;
+  }
+  job->timeout = timeout;
+  start(job);
+  return SP_IN_PARENT;
 }
 
-void sp_child_answer(const void *answer, size_t size, bool refused) {
+void sp_child_await_turn(const SpJob *job) {
+  char go;
+  if (sp_receive(job->channel, &go, 1, 0) != 0) {
+    sp_leave_child(); // the game has died, and a later run of it may have saved since
+  }
+}
+
+void sp_child_answer(const SpJob *job, const void *answer, size_t size, bool refused) {
   uint8_t lead[5] = {[4] = refused};
   sp_put_u32(lead, (uint32_t)size);
-  if (sp_send(own_job->channel, lead, sizeof lead) == 0) {
-    (void)sp_send(own_job->channel, answer, size);
+  if (sp_send(job->channel, lead, sizeof lead) == 0) {
+    (void)sp_send(job->channel, answer, size);
   }
   sp_leave_child();
 }
@@ -259,14 +313,13 @@ void sp_job_wait(SpJob *job) {
 
 void sp_job_abandon(SpJob *job) {
   sp_lock();
-  bool started = job->finished || job->thread;
   job->abandoned = true;
   if (job->finished) {
     warn_if_unasked(job);
   }
-  tidy();
-  sp_unlock();
-  if (!started) {
+  if (!job->listed) {
     free_job(job);
   }
+  tidy();
+  sp_unlock();
 }

@@ -11,8 +11,10 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -55,25 +57,33 @@ int sp_beside(const char *path, const char *name, SpPath sibling) {
   return join(sibling, path, (size_t)(strrchr(path, '/') - path), name);
 }
 
-// Resolves the folder of `path` alone, and cuts `path` in doing so.
-static int resolve_folder(char *path, SpPath resolved) {
+bool sp_may_be_within(const char *path, const char *place) {
+  size_t length = strlen(place);
+  return strncasecmp(path, place, length) == 0 && (path[length] == '\0' || path[length] == '/');
+}
+
+int sp_resolve_folder(const char *path, SpPath resolved) {
+  SpPath given = ".";
   SpPath folder;
-  char *slash = strrchr(path, '/');
-  if (slash) {
-    *slash = '\0';
+  const char *slash = strrchr(path, '/');
+  if (slash && join(given, path, (size_t)(slash - path), "") != 0) {
+    return ENAMETOOLONG;
   }
-  if (!realpath(!slash ? "." : slash == path ? "/" : path, folder)) {
+  if (!realpath(given, folder)) {
     return errno;
   }
   return join(resolved, folder, folder[1] ? strlen(folder) : 0, slash ? slash + 1 : path);
 }
 
 int sp_resolve(const char *path, SpPath resolved) {
-  SpPath next;
+  if (realpath(path, resolved)) {
+    return 0;
+  }
+  SpPath next; // the file is not there yet, but links may lead to where it will be
   int error = snprintf(next, sizeof next, "%s", path) < SP_PATH_MAX ? 0 : ENAMETOOLONG;
   for (int links = 0; error == 0; links++) {
     SpPath target;
-    error = links > MAX_LINKS ? ELOOP : resolve_folder(next, resolved);
+    error = links > MAX_LINKS ? ELOOP : sp_resolve_folder(next, resolved);
     ssize_t length = error ? 0 : readlink(resolved, target, sizeof target - 1);
     if (length <= 0) {
       return error || errno == EINVAL || errno == ENOENT ? error : errno;
@@ -90,9 +100,14 @@ static SpFileInfo describe(const struct stat *status) {
 #else
   struct timespec changed = status->st_mtim;
 #endif
-  return (SpFileInfo){S_ISREG(status->st_mode),  S_ISDIR(status->st_mode),
-                      (uint64_t)status->st_size, (double)changed.tv_sec + (double)changed.tv_nsec / 1e9,
-                      (double)status->st_ctime,  status->st_mode & 0777};
+  return (SpFileInfo){.is_file = S_ISREG(status->st_mode),
+                      .is_folder = S_ISDIR(status->st_mode),
+                      .size = (uint64_t)status->st_size,
+                      .device = (uint64_t)status->st_dev,
+                      .number = (uint64_t)status->st_ino,
+                      .changed_at = (double)changed.tv_sec + (double)changed.tv_nsec / 1e9,
+                      .touched_at = (double)status->st_ctime,
+                      .permissions = status->st_mode & 0777};
 }
 
 int sp_file_info(const char *path, SpFileInfo *info) {
@@ -294,16 +309,24 @@ void sp_join_thread(SpThread *thread) {
   free(thread);
 }
 
+static void (*after_fork)(void);
+
 // The threads that were waiting did not come along.
 static void unlock_in_child(void) {
   pthread_cond_init(&change, NULL);
+  after_fork();
   sp_unlock();
 }
 
 int sp_watch_process(void (*at_exit)(void), void (*in_child)(void)) {
-  int error = pthread_atfork(sp_lock, sp_unlock, unlock_in_child);
-  error = error ? error : pthread_atfork(NULL, NULL, in_child);
-  return error ? error : atexit(at_exit) == 0 ? 0 : ENOMEM;
+  static atomic_bool watching;
+  if (atomic_exchange(&watching, true)) {
+    return 0;
+  }
+  after_fork = in_child;
+  bool watched = atexit(at_exit) == 0 && pthread_atfork(sp_lock, sp_unlock, unlock_in_child) == 0;
+  atomic_store(&watching, watched);
+  return watched ? 0 : ENOMEM;
 }
 
 SpProcess sp_this_process(void) {

@@ -14,8 +14,9 @@ typedef long SpProcess;
 typedef struct {
   bool is_file, is_folder;
   uint64_t size;
-  double changed_at; // seconds since 1970, which sp_set_changed_at can set
-  double touched_at; // when anything last happened to it
+  uint64_t device, number; // the same under any of its names
+  double changed_at;       // seconds since 1970, which sp_set_changed_at can set
+  double touched_at;       // when anything last happened to it
   unsigned permissions;
 } SpFileInfo;
 
@@ -24,6 +25,10 @@ bool sp_system_refuse(SpStatus *status, const char *action, int error);
 
 // The absolute path that `path` leads to, past every symbolic link. The file itself need not exist.
 int sp_resolve(const char *path, SpPath resolved);
+// The same, but a link at the very end is not followed.
+int sp_resolve_folder(const char *path, SpPath resolved);
+// Whether one resolved path is another, or lies under it, on a file system that may ignore letter case.
+bool sp_may_be_within(const char *path, const char *place);
 // The path of `name` in the folder that holds the absolute `path`; with "." the folder itself.
 int sp_beside(const char *path, const char *name, SpPath sibling);
 int sp_file_info(const char *path, SpFileInfo *info);
@@ -60,6 +65,7 @@ typedef struct SpThread SpThread;
 int sp_start_thread(void (*work)(void *), void *argument, SpThread **thread);
 void sp_join_thread(SpThread *thread);
 // Has `at_exit` called when the program exits, and `in_child` in any process that is forked from it.
+// Only the first call that succeeds does anything.
 int sp_watch_process(void (*at_exit)(void), void (*in_child)(void));
 
 SpProcess sp_this_process(void);

@@ -1,0 +1,96 @@
+// What slots need of folders and the names in them.
+#include "base/utf8.h"
+#include "module/store.h"
+#include "store/temporary.h"
+#include <stdio.h>
+
+// make_folders(path)
+static int make_folders(lua_State *L) {
+  SpStatus status;
+  if (!sp_make_folders(lua_tostring(L, 1), &status)) {
+    sp_fail_status(L, &status);
+  }
+  return 0;
+}
+
+static int list_folder_body(lua_State *L) {
+  SpBuffer *names = sp_take_state(L);
+  SpStatus status;
+  int error = sp_list_folder(lua_tostring(L, 1), names);
+  if (error) {
+    sp_system_refuse(&status, "list the folder", error);
+    sp_fail_status(L, &status);
+  }
+  lua_newtable(L);
+  int count = 0;
+  for (size_t at = 0; at < names->size; at += strlen((char *)names->data + at) + 1) {
+    lua_pushstring(L, (char *)names->data + at);
+    lua_rawseti(L, -2, ++count);
+  }
+  return 1;
+}
+
+// list_folder(path): its names, in no order.
+static int list_folder(lua_State *L) {
+  return sp_run_with_buffer(L, list_folder_body);
+}
+
+// file_info(path): "file", "folder" or "other"; when it last changed; and a string that all its names share.
+// Nothing, if the system will not say.
+static int file_info(lua_State *L) {
+  SpFileInfo info;
+  char identity[40];
+  if (sp_file_info(lua_tostring(L, 1), &info) != 0) {
+    return 0;
+  }
+  (void)snprintf(identity, sizeof identity, "%llx:%llx", (unsigned long long)info.device,
+                 (unsigned long long)info.number);
+  lua_pushstring(L, info.is_file ? "file" : info.is_folder ? "folder" : "other");
+  lua_pushnumber(L, info.changed_at);
+  lua_pushstring(L, identity);
+  return 3;
+}
+
+// remove_file(path): true.
+static int remove_file(lua_State *L) {
+  SpStatus status;
+  if (!sp_remove_file(lua_tostring(L, 1), &status)) {
+    sp_fail_status(L, &status);
+  }
+  lua_pushboolean(L, true);
+  return 1;
+}
+
+// sweep_beside(path): removes the temporary files that crashes left in its folder.
+static int sweep_beside(lua_State *L) {
+  SpPath resolved;
+  if (sp_resolve_folder(lua_tostring(L, 1), resolved) == 0) {
+    sp_sweep_beside(resolved);
+  }
+  return 0;
+}
+
+// is_utf8(text)
+static int is_utf8(lua_State *L) {
+  size_t size;
+  const char *text = lua_tolstring(L, 1, &size);
+  lua_pushboolean(L, sp_is_utf8(text, size));
+  return 1;
+}
+
+void sp_add_folder_functions(lua_State *L) {
+  static const luaL_Reg FUNCTIONS[] = {{"make_folders", make_folders},
+                                       {"list_folder", list_folder},
+                                       {"file_info", file_info},
+                                       {"remove_file", remove_file},
+                                       {"sweep_beside", sweep_beside},
+                                       {"is_utf8", is_utf8},
+                                       {NULL, NULL}};
+  luaL_setfuncs(L, FUNCTIONS, 0);
+  lua_pushstring(L, sp_platform());
+  lua_setfield(L, -2, "platform");
+  lua_pushliteral(L, SP_BACKUP_SUFFIX);
+  lua_setfield(L, -2, "backup_suffix");
+  lua_pushliteral(L, SP_TEMPORARY_PREFIX);
+  lua_setfield(L, -2, "temporary_prefix");
+}

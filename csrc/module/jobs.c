@@ -1,0 +1,173 @@
+// Background saves. A handle is a userdata that owns one job: it is aimed, then started or refused, once.
+#include "store/jobs.h"
+#include "module/store.h"
+
+#define HANDLE "savepoint.job_handle"
+#define SENTINEL "savepoint.sentinel"
+
+// A finaliser of the game's may still hold a handle whose own has run.
+static SpJob *to_job(lua_State *L) {
+  SpJob *job = *(SpJob **)lua_touserdata(L, 1);
+  if (!job) {
+    sp_fail(L, "io", "the job has been collected, and its result is not known");
+  }
+  return job;
+}
+
+// new_job(label): a handle. It waits while too many jobs are pending.
+static int new_job(lua_State *L) {
+  size_t size;
+  const char *label = lua_tolstring(L, 1, &size);
+  SpJob **handle = sp_new_userdata(L, sizeof(SpJob *));
+  *handle = NULL;
+  luaL_setmetatable(L, HANDLE);
+  *handle = sp_job_new();
+  if (!*handle) {
+    sp_fail_memory(L);
+  }
+  sp_buffer_add(L, &(*handle)->label, label, size + 1);
+  return 1;
+}
+
+// handle:aim(path, slot)
+static int aim(lua_State *L) {
+  sp_to_destination(L, 2, 3, to_job(L)->destination);
+  return 0;
+}
+
+// handle:start(draft)
+static int start(lua_State *L) {
+  SpDraft draft = sp_to_draft(L, 2);
+  if (!sp_job_start_thread(to_job(L), &draft)) {
+    sp_fail_memory(L);
+  }
+  return 0;
+}
+
+// handle:refuse(answer)
+static int refuse(lua_State *L) {
+  SpJob *job = to_job(L);
+  size_t size;
+  const char *answer = lua_tolstring(L, 2, &size);
+  job->refused = sp_buffer_try_reserve(&job->answer, size);
+  if (job->refused) {
+    sp_buffer_add(L, &job->answer, answer, size);
+  } else {
+    sp_refuse_memory(&job->failure);
+  }
+  sp_job_finish_unstarted(job);
+  return 0;
+}
+
+// handle:fork(timeout): "parent" and "child"; or nil, if the system would not.
+static int fork_child(lua_State *L) {
+  // Pushed first, since the child must not run a finaliser and the parent must not fail.
+  lua_pushliteral(L, "parent");
+  lua_pushliteral(L, "child");
+  SpForked forked = sp_job_start_child(to_job(L), lua_tonumber(L, 2));
+  if (forked == SP_IN_CHILD) {
+    lua_gc(L, LUA_GCSTOP, 0);
+  } else {
+    lua_pop(L, 1);
+  }
+  return forked != SP_NOT_FORKED;
+}
+
+// handle:write(draft), in the child: how many bytes it wrote.
+static int write_in_child(lua_State *L) {
+  const SpJob *job = to_job(L);
+  SpDraft draft = sp_to_draft(L, 2);
+  SpStatus status;
+  size_t written;
+  sp_child_await_turn(job);
+  if (!sp_write_draft(job->destination, &draft, &written, &status)) {
+    sp_fail_status(L, &status);
+  }
+  sp_push_integer(L, (int64_t)written);
+  return 1;
+}
+
+// handle:answer(answer, refused) ends the child.
+static int answer(lua_State *L) {
+  size_t size;
+  const char *bytes = lua_tolstring(L, 2, &size);
+  sp_child_answer(to_job(L), bytes, size, lua_toboolean(L, 3));
+}
+
+// handle:done()
+static int done(lua_State *L) {
+  const SpJob *job = *(SpJob **)lua_touserdata(L, 1);
+  lua_pushboolean(L, !job || sp_job_done(job));
+  return 1;
+}
+
+// handle:wait(): { written, answer, refused }. It raises the job's own failure.
+static int wait_for(lua_State *L) {
+  SpJob *job = to_job(L);
+  sp_job_wait(job);
+  if (job->failure.code) {
+    sp_fail_status(L, &job->failure);
+  }
+  lua_createtable(L, 0, 3);
+  sp_push_integer(L, (int64_t)job->written);
+  lua_setfield(L, -2, "written");
+  lua_pushlstring(L, job->answer.data ? (const char *)job->answer.data : "", job->answer.size);
+  lua_setfield(L, -2, "answer");
+  lua_pushboolean(L, job->refused);
+  lua_setfield(L, -2, "refused");
+  return 1;
+}
+
+static int abandon(lua_State *L) {
+  SpJob **handle = lua_touserdata(L, 1);
+  if (*handle) {
+    sp_job_abandon(*handle);
+    *handle = NULL;
+  }
+  return 0;
+}
+
+// settle(path): waits for the pending saves to a file, to a slot's stem, or to anything under a folder.
+static int settle(lua_State *L) {
+  sp_jobs_settle(lua_tostring(L, 1));
+  return 0;
+}
+
+// last_pending(path): when the last of those was called, or 0.
+static int last_pending(lua_State *L) {
+  lua_pushnumber(L, sp_jobs_last_pending(lua_tostring(L, 1)));
+  return 1;
+}
+
+static int settle_all(lua_State *L) {
+  (void)L;
+  sp_jobs_await_turn(NULL);
+  return 0;
+}
+
+// lua_close finalises newer values first, so this runs after the game's finalisers and before the core is unloaded.
+static void post_sentinel(lua_State *L) {
+  if (luaL_newmetatable(L, SENTINEL)) {
+    lua_pushcfunction(L, settle_all);
+    lua_setfield(L, -2, "__gc");
+    sp_new_userdata(L, 1);
+    luaL_setmetatable(L, SENTINEL);
+    lua_setfield(L, -2, "sentinel");
+  }
+  lua_pop(L, 1);
+}
+
+void sp_add_job_functions(lua_State *L) {
+  static const luaL_Reg FUNCTIONS[] = {
+      {"new_job", new_job}, {"settle", settle}, {"last_pending", last_pending}, {NULL, NULL}};
+  static const luaL_Reg METHODS[] = {
+      {"aim", aim},       {"start", start}, {"refuse", refuse}, {"fork", fork_child}, {"write", write_in_child},
+      {"answer", answer}, {"done", done},   {"wait", wait_for}, {"__gc", abandon},    {NULL, NULL}};
+  luaL_setfuncs(L, FUNCTIONS, 0);
+  luaL_newmetatable(L, HANDLE);
+  luaL_setfuncs(L, METHODS, 0);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -2, "__index");
+  lua_pop(L, 1);
+  post_sentinel(L);
+}

@@ -1,0 +1,49 @@
+#include "store/reading.h"
+#include "store/frame.h"
+
+static bool read_head(SpFile file, const SpFileInfo *info, uint32_t max_bytes, SpBuffer *bytes, SpStatus *status) {
+  SpFrame frame;
+  if (!sp_frame_read_lead(bytes->data, bytes->size, &frame, status)) {
+    return false;
+  }
+  int error = frame.head_size <= info->size ? sp_read_up_to(file, bytes, frame.head_size) : 0;
+  if (error) {
+    return sp_system_refuse(status, "read", error);
+  }
+  return sp_frame_read_head(bytes->data, bytes->size, max_bytes, &frame, status) &&
+         sp_frame_check_size(&frame, info->size, status);
+}
+
+// A pipe has no size, so it is read in growing steps.
+static bool read_rest(SpFile file, const SpFileInfo *info, uint32_t max_bytes, SpBuffer *bytes, SpStatus *status) {
+  uint64_t most = sp_looks_binary(bytes->data, bytes->size) ? (uint64_t)max_bytes + max_bytes / 128 + 1024 : max_bytes;
+  uint64_t guess = info->is_file ? info->size : 0;
+  while (guess <= most && bytes->size <= most) {
+    int error = sp_read_up_to(file, bytes, (size_t)guess + 1);
+    if (error || bytes->size <= guess) {
+      return !error || sp_system_refuse(status, "read", error);
+    }
+    guess = bytes->size < most / 2 ? 2 * bytes->size : most;
+  }
+  return sp_refuse(status, "limit", "the file is larger than the limit of %u bytes", (unsigned)max_bytes);
+}
+
+bool sp_read_file(const char *path, uint32_t max_bytes, bool head_only, SpBuffer *bytes, SpFileInfo *info,
+                  SpStatus *status) {
+  SpFile file;
+  int error = sp_open_to_read(path, &file, info);
+  if (error) {
+    return sp_system_refuse(status, "open", error);
+  }
+  error = sp_read_up_to(file, bytes, SP_FRAME_LEAD_MAX);
+  bool read;
+  if (error) {
+    read = sp_system_refuse(status, "read", error);
+  } else if (head_only && info->is_file && sp_looks_binary(bytes->data, bytes->size)) {
+    read = read_head(file, info, max_bytes, bytes, status);
+  } else {
+    read = read_rest(file, info, max_bytes, bytes, status);
+  }
+  sp_close(file);
+  return read;
+}
