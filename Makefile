@@ -30,7 +30,6 @@ WITH_SAVEPOINT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' LUA_C
 PACKAGES_FOR_lua5.4 = lua5.4 liblua5.4-dev
 PACKAGES_FOR_luajit = luajit libluajit-5.1-dev
 BUILD_PACKAGES = gcc libc6-dev pkg-config libcjson-dev libzstd-dev $(PACKAGES_FOR_$(LUA))
-SPEC_PACKAGES = lua-busted lua-argparse lua-penlight lua-dkjson iso-codes
 
 # Recipe lines. `$(call need,PACKAGES)` installs those that are missing, and the build's own.
 # `$(call ready,PACKAGES)` then builds the core too: use it instead of depending on `all`.
@@ -39,7 +38,7 @@ ready = +$(call need,$(1)) && $(MAKE) --silent all
 MAKEFLAGS += --no-print-directory
 
 .DELETE_ON_ERROR:
-.PHONY: all demo repl test clean
+.PHONY: all demo repl clean
 all: $(CORE)
 
 $(CORE): $(OBJECTS)
@@ -58,13 +57,9 @@ repl:
 	$(call ready)
 	@$(WITH_SAVEPOINT) $(LUA) -i bin/repl.lua
 
-test:
-	$(call ready,$(SPEC_PACKAGES))
-	$(WITH_SAVEPOINT) $(LUA) /usr/bin/busted $(SPECS)
-
 clean:
 	rm -rf $(BUILD)
 
-include tools/lint.mk tools/shipping.mk examples/host/host.mk
+include tools/tests.mk tools/lint.mk tools/shipping.mk examples/host/host.mk
 -include $(OBJECTS:.o=.d)
 -include bench/bench.mk examples/examples.mk spec/proofs/proofs.mk

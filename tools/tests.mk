@@ -1,0 +1,62 @@
+# The specs, in each of the ways that they run. SPECS narrows them: `make test SPECS=spec/slots_spec.lua`.
+
+SPEC_PACKAGES = lua-busted lua-argparse lua-penlight lua-dkjson iso-codes
+THREAD_SPECS = $(shell grep -l save_async spec/*_spec.lua)
+
+# A Lua 5.5 with bin/lua and lib/pkgconfig/lua.pc, as conda-forge's is.
+LUA55_PREFIX ?= build/tools
+LUA55 = $(abspath $(LUA55_PREFIX))
+FOR_LUA55 = LUA='$(LUA55)/bin/lua' LUA_PACKAGE='$(LUA55)/lib/pkgconfig/lua.pc' BUILD=build/lua5.5
+
+.PHONY: test test-sanitized test-threads test-luajit test-lua55 test-property test-crossing test-install \
+  crossing-write crossing-read
+
+test:
+	$(call ready,$(SPEC_PACKAGES))
+	$(WITH_SAVEPOINT) $(LUA) /usr/bin/busted $(SPECS)
+
+# $(call sanitized,NAME,SANITIZERS,SPECS)
+define sanitized
+$(call need,$(SPEC_PACKAGES))
++@$(MAKE) --silent BUILD=$(BUILD)/$(1) LDFLAGS=-Wl,-z,nodelete \
+  CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(2) -fno-sanitize-recover=all'
+$(WITH_SAVEPOINT) tools/run-sanitized '$(abspath $(BUILD))/$(1)' $(LUA) /usr/bin/busted $(3)
+endef
+
+MEMORY_SANITIZERS = address,undefined,float-cast-overflow
+
+test-sanitized:
+	$(call sanitized,asan,$(MEMORY_SANITIZERS),$(SPECS))
+
+test-threads:
+	$(call sanitized,tsan,thread,$(or $(SPECS),$(THREAD_SPECS)))
+
+test-luajit:
+	@$(MAKE) test LUA=luajit
+
+# Debian's busted does not run under Lua 5.5.
+test-lua55:
+	@$(MAKE) test-property examples $(FOR_LUA55)
+
+test-property:
+	$(call ready)
+	$(WITH_SAVEPOINT) $(LUA) spec/support/run_property.lua
+
+CROSSING = build/crossing
+
+test-crossing:
+	rm -rf $(CROSSING) && mkdir -p $(CROSSING)
+	@for step in crossing-write crossing-read; do \
+	  $(MAKE) $$step && $(MAKE) $$step LUA=luajit && $(MAKE) $$step $(FOR_LUA55) || exit; \
+	done
+
+crossing-write:
+	$(call ready)
+	@$(WITH_SAVEPOINT) $(LUA) spec/support/crossing.lua write $(CROSSING) 2000
+
+crossing-read:
+	@$(WITH_SAVEPOINT) $(LUA) spec/support/crossing.lua read $(CROSSING) 5.4 luajit 5.5
+
+test-install:
+	$(call need,$(SPEC_PACKAGES) $(PACKAGES_FOR_luajit) luarocks git zip unzip love)
+	@LUA55='$(LUA55)' /usr/bin/busted --lua=lua5.4 --pattern=_check spec/shipping
