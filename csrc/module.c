@@ -1,6 +1,7 @@
 // savepoint.core: what Lua sees of the C core. It is no public API; lua/savepoint.lua is.
 #include "base/error.h"
 #include "module/functions.h"
+#include "value/packed.h"
 #include "value/tagged.h"
 
 // call(fn, ...): pcall for game code. An error gets its traceback, and a yield is an error.
@@ -15,6 +16,7 @@ static int call_game_code(lua_State *L) {
 
 __attribute__((visibility("default"))) int luaopen_savepoint_core(lua_State *L) {
   lua_newtable(L);
+  sp_open_packed(L);
   sp_push_metatables(L);
   luaL_newmetatable(L, SP_FAILURE);
   lua_setfield(L, -2, "failure");

@@ -31,6 +31,12 @@ SP_INLINE bool sp_same_string(const SpScalar *a, const SpScalar *b) {
          (a->text == b->text || memcmp(a->text, b->text, a->length) == 0);
 }
 
+// Whether the value at `index`, of any type, is saved as an integer.
+SP_INLINE bool sp_is_integer(lua_State *L, int index, int64_t *integer) {
+  // Where there is cdata there is one number type, whose test takes any other value for a number.
+  return sp_to_integer(L, index, integer) && (SP_TCDATA < 0 || lua_type(L, index) == LUA_TNUMBER);
+}
+
 SpScalar sp_to_scalar(lua_State *L, int index);
 // Pushes nil for SP_NONE and SP_OTHER.
 void sp_push_scalar(lua_State *L, const SpScalar *scalar);

@@ -87,6 +87,7 @@ typedef struct {
   SpDocument document;
   SpReader reader;
   SpJson json;
+  lua_State *paused; // whose collector is to be restarted
 } Decoding;
 
 static void release_decoding(void *state) {
@@ -95,6 +96,19 @@ static void release_decoding(void *state) {
   sp_document_free(&decoding->document);
   sp_buffer_free(&decoding->frames);
   sp_json_free(&decoding->json);
+  if (decoding->paused) {
+    lua_gc(decoding->paused, LUA_GCRESTART, 0);
+  }
+}
+
+// All that decoding allocates is live, unless the game's types make garbage, so collecting meanwhile is wasted
+// work. A restart begins a cycle at once, which only a large value makes up for.
+static void pause_collector(lua_State *L, Decoding *decoding, size_t size) {
+  enum { LARGE = 1 << 20 };
+  if (size >= LARGE && lua_isnil(L, REGISTRY) && lua_gc(L, LUA_GCISRUNNING, 0) == 1) {
+    lua_gc(L, LUA_GCSTOP, 0);
+    decoding->paused = L;
+  }
 }
 
 static int run_decoding(lua_State *L, lua_CFunction body) {
@@ -106,6 +120,7 @@ static int run_decoding(lua_State *L, lua_CFunction body) {
 static int read_document(lua_State *L, Decoding *decoding, const uint8_t *bytes, size_t size) {
   SpReader *reader = &decoding->reader;
   sp_document_open(L, &decoding->document, bytes, size);
+  pause_collector(L, decoding, size);
   sp_push_pool(L, &decoding->document);
   sp_reader_open(reader, L, &decoding->document, lua_gettop(L), REGISTRY);
   reader->max_depth = sp_count_field(L, LIMITS, "depth");
@@ -130,7 +145,8 @@ static int unpack(lua_State *L) {
   return run_decoding(L, unpack_body);
 }
 
-static int read_json(lua_State *L, SpJson *json) {
+static int read_json(lua_State *L, Decoding *decoding) {
+  SpJson *json = &decoding->json;
   SpLimits limits = sp_to_limits(L, LIMITS);
   SpStatus status;
   if (json->size > limits.bytes) {
@@ -139,6 +155,7 @@ static int read_json(lua_State *L, SpJson *json) {
   if (!sp_json_parse(json, &status)) {
     sp_fail_status(L, &status);
   }
+  pause_collector(L, decoding, json->size);
   bool has_names = sp_push_json(L, json);
   lua_pushstring(L, has_names || json->nesting > limits.depth ? "unchecked json" : "json");
   return 2;
@@ -151,7 +168,7 @@ static int decode_body(lua_State *L) {
   const uint8_t *bytes = (const uint8_t *)text;
   if (!sp_looks_binary(bytes, size)) {
     decoding->json = (SpJson){.text = text, .size = size};
-    return read_json(L, &decoding->json);
+    return read_json(L, decoding);
   }
   SpFrame frame;
   SpStatus status;

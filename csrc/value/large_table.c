@@ -74,14 +74,14 @@ void sp_begin_large_table(SpWriter *writer, SpWriterFrame *frame, bool copy) {
   lua_State *L = writer->L;
   size_t length = sp_rawlen(L, frame->table);
   bool lists = writer->options.sorted || writer->runs_game_code;
-  uint32_t count = length > 0 || lists ? count_entries(writer, frame->table) : UINT32_MAX;
   frame->source = SP_FROM_SEQUENCE;
   frame->count = 0;
   frame->pairs_at = 0;
-  if (count == length && count > SP_MAX_GATHERED &&
-      sp_write_packed(L, &writer->out, frame->table, count, writer->options.canonical)) {
+  if (length > SP_MAX_GATHERED && length < SP_MAX_BYTES &&
+      sp_write_packed(L, &writer->out, frame->table, (uint32_t)length, writer->options.canonical)) {
     return;
   }
+  uint32_t count = length > 0 || lists ? count_entries(writer, frame->table) : UINT32_MAX;
   uint32_t sequence = count_sequence(L, frame->table);
   if (sequence == count && !(copy && writer->runs_game_code)) {
     frame->count = count;

@@ -1,5 +1,6 @@
 #include "value/reader.h"
 #include "base/message.h"
+#include "value/packed.h"
 #include "value/tagged.h"
 
 enum { PARKING_DEPTH = 1000, SPARE_SLOTS = 16 };
@@ -107,6 +108,9 @@ SP_INLINE bool open_table(SpReader *reader, const SpToken *token, uint32_t offse
   frame->keys = token->keys;
   if (token->tag == SP_TAG_SHAPED) {
     lua_createtable(L, 0, (int)token->count);
+  } else if (sp_is_packed(token->tag)) {
+    sp_read_packed(cursor, token->tag, token->count);
+    frame->count = 0;
   } else {
     lua_createtable(L, (int)token->count, (int)token->pairs);
   }
@@ -231,25 +235,6 @@ SP_INLINE void store_value(SpReader *reader, Frame *frame) {
   }
 }
 
-static void fill_packed(SpReader *reader, const Frame *frame) {
-  SpCursor cursor = reader->cursor;
-  lua_State *L = cursor.L;
-  int count = (int)frame->count;
-  if (frame->tag == SP_TAG_FLOATS) {
-    const uint8_t *at = sp_take_bytes(&cursor, (uint64_t)frame->count * 8);
-    for (int i = 1; i <= count; i++, at += 8) {
-      lua_pushnumber(L, sp_get_float(at));
-      lua_rawseti(L, -2, i);
-    }
-  } else {
-    for (int i = 1; i <= count; i++) {
-      sp_push_integer(L, sp_take_integer(&cursor));
-      lua_rawseti(L, -2, i);
-    }
-  }
-  reader->cursor.at = cursor.at;
-}
-
 // Reads the frame's values until they end, or until one opens a frame of its own, which returns true.
 SP_INLINE bool fill(SpReader *reader, Frame *frame) {
   lua_State *L = reader->cursor.L;
@@ -261,10 +246,6 @@ SP_INLINE bool fill(SpReader *reader, Frame *frame) {
       }
       lua_rawset(L, -3);
     }
-    return false;
-  }
-  if (sp_is_packed(frame->tag)) {
-    fill_packed(reader, frame);
     return false;
   }
   while (frame->next < frame->count || frame->keyed > 0) {

@@ -1,3 +1,4 @@
+#include "base/prefetch.h"
 #include "value/packed.h"
 #include "value/writer_frame.h"
 
@@ -312,38 +313,53 @@ SP_INLINE bool write_gathered(SpWriter *writer, SpWriterFrame *frame) {
   return false;
 }
 
-static bool write_pairs(SpWriter *writer, SpWriterFrame *frame) {
+// Replaces the frame's batch of keys and values with the next, and returns whether there are any.
+static bool gather_pairs(SpWriter *writer, SpWriterFrame *frame) {
   lua_State *L = writer->L;
-  int key = frame->base + 1;
-  for (;;) {
-    if (!frame->in_key) {
-      lua_settop(L, key);
-      if (!lua_next(L, frame->table)) {
-        sp_put_u32(writer->out.data + frame->pairs_at, frame->next);
-        return false;
-      }
-      int type = lua_type(L, key);
-      int64_t integer;
-      if (type == LUA_TNUMBER && sp_to_integer(L, key, &integer) && integer >= 1 && integer <= frame->count) {
-        continue;
-      }
-      frame->next++;
-      frame->in_key = true;
-      if (begin_value(writer, key, type)) {
-        return true;
-      }
+  int last_key = frame->base + 1;
+  bool ended = frame->batch < SP_PREFETCH_BATCH;
+  frame->next = frame->batch = 0;
+  if (ended) {
+    return false;
+  }
+  lua_settop(L, last_key);
+  lua_pushvalue(L, last_key);
+  while (frame->batch < SP_PREFETCH_BATCH && lua_next(L, frame->table)) {
+    int64_t integer;
+    if (frame->count > 0 && sp_is_integer(L, -2, &integer) && integer >= 1 && integer <= frame->count) {
+      lua_pop(L, 1);
+    } else {
+      sp_prefetch_value(L, -2);
+      sp_prefetch_value(L, -1);
+      lua_pushvalue(L, -2);
+      frame->batch++;
     }
-    frame->in_key = false;
-    if (begin_slot(writer, key + 1)) {
+  }
+  if (frame->batch == SP_PREFETCH_BATCH) {
+    lua_replace(L, last_key);
+  }
+  uint8_t *pair_count = writer->out.data + frame->pairs_at;
+  sp_put_u32(pair_count, sp_get_u32(pair_count) + frame->batch);
+  return frame->batch > 0;
+}
+
+// `next` counts keys and values alike.
+static bool write_pairs(SpWriter *writer, SpWriterFrame *frame) {
+  while (frame->next < 2 * frame->batch || gather_pairs(writer, frame)) {
+    if (begin_slot(writer, frame->base + 2 + (int)frame->next++)) {
       return true;
     }
   }
+  return false;
 }
 
 static bool write_sequence(SpWriter *writer, SpWriterFrame *frame) {
   lua_State *L = writer->L;
   while (frame->next < frame->count) {
     lua_settop(L, frame->base);
+    if (frame->next % SP_PREFETCH_BATCH == 0) {
+      sp_prefetch_items(L, frame->table, frame->next + SP_PREFETCH_BATCH / 2, frame->count);
+    }
     int type = sp_rawgeti(L, frame->table, ++frame->next);
     if (type == LUA_TNIL) {
       sp_refuse_value(writer, frame->base + 1, ": the table changed while it was being saved");
@@ -357,7 +373,8 @@ static bool write_sequence(SpWriter *writer, SpWriterFrame *frame) {
   lua_settop(L, frame->base);
   lua_pushnil(L);
   frame->source = SP_FROM_PAIRS;
-  frame->next = 0;
+  frame->batch = SP_PREFETCH_BATCH; // as if a full one had just been written
+  frame->next = 2 * frame->batch;
   return write_pairs(writer, frame);
 }
 

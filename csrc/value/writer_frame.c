@@ -16,7 +16,7 @@ static SpScalar current_key(const void *walk, uint32_t depth) {
   case SP_FROM_SEQUENCE:
     return sp_integer_scalar(frame->next);
   case SP_FROM_PAIRS:
-    return sp_to_scalar(writer->L, frame->base + 1);
+    return sp_to_scalar(writer->L, frame->base + 2 + (int)((frame->next - 1) & ~1U));
   case SP_FROM_LISTING:
     return sp_to_scalar(writer->L, frame->base + 3);
   default:

@@ -8,7 +8,7 @@
 typedef enum {
   SP_FROM_STACK,    // a small table's keys and values, all gathered
   SP_FROM_SEQUENCE, // the table at 1 to `count`: the value being written
-  SP_FROM_PAIRS,    // the table's other entries, as lua_next gives them: a key and a value
+  SP_FROM_PAIRS,    // the table's other entries, as lua_next gives them: its last key, then a batch
   SP_FROM_LISTING,  // a copy of its entries: the copy, their order, a key and a value
   SP_FROM_TYPED     // a type's name and the value that stands for it
 } SpSource;
@@ -23,6 +23,7 @@ typedef struct {
     uint32_t pairs_at; // SP_FROM_SEQUENCE and SP_FROM_PAIRS: where the pair count goes; 0 if there is none
     SpNature nature;   // SP_FROM_TYPED
   };
+  uint32_t batch;    // SP_FROM_PAIRS: how many keys and values are gathered
   bool in_key;       // a key is being written, and its value comes next
   int parked;        // how many of its slots are parked
   SpScalar key;      // the key being written, while they are

@@ -1,7 +1,5 @@
 -- What every spec may need. Specs run from the top of the checkout, under Lua 5.4 and LuaJIT.
 
-local assert = require("luassert")
-
 local helpers = {}
 
 helpers.FORMATS = { "binary", "json" }
@@ -62,6 +60,7 @@ end
 --- Asserts that a call failed with `code`, and that its message holds each of `parts`:
 --- `assert_fails("invalid", { "guard_7" }, world:encode())`.
 function helpers.assert_fails(code, parts, result, message, actual_code)
+  local assert = require("luassert") -- only here, so that the rest loads where there is no busted
   assert.is_nil(result)
   assert.are.equal(code, actual_code, message)
   for _, part in ipairs(parts) do
@@ -72,6 +71,7 @@ end
 
 --- Asserts that `slip` raises an error that holds `part`.
 function helpers.assert_raises(part, slip)
+  local assert = require("luassert")
   local succeeded, message = pcall(slip)
   assert.is_false(succeeded)
   assert.is_truthy(tostring(message):find(part, 1, true), ("%q is not in: %s"):format(part, tostring(message)))

@@ -60,9 +60,14 @@ function failure.label(path)
   end))
 end
 
+--- What `catch` returns, from what pcall did.
 ---@param path string?
 ---@param succeeded boolean
-local function settle(path, succeeded, result)
+---@param result any
+---@return any result
+---@return string? message
+---@return savepoint.Code? code
+function failure.settle(path, succeeded, result)
   if succeeded then
     return result
   end
@@ -80,7 +85,7 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function failure.catch(path, work, ...)
-  return settle(path, pcall(work, ...))
+  return failure.settle(path, pcall(work, ...))
 end
 
 --- Calls game code, and raises a `hook` failure that names it if it raises or yields.

@@ -80,6 +80,13 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function values.encode(value, options)
+  if options == nil and not snapshots.is_snapshot(value) then -- the common case, with as little around it as can be
+    local succeeded, bytes = pcall(core.encode, value, nil, limits.DEFAULT)
+    if succeeded then
+      return bytes
+    end
+    return failure.settle(nil, false, bytes)
+  end
   local checked, names, bounds = resolve("encode", options)
   return failure.catch(nil, encode, value, names, bounds, formats.choose(checked))
 end
