@@ -1,7 +1,23 @@
 # make examples    runs each example and the manual's Lua blocks with LUA, and checks what they print
+# make love        plays the LÖVE game
+# make love-test   plays it by script, with no display
 
-.PHONY: examples
+.PHONY: examples love love-test
 
 examples:
 	$(call ready)
 	@$(WITH_SAVEPOINT) $(LUA) spec/support/run_examples.lua
+
+ifeq ($(LUA),luajit)
+love:
+	$(call ready,love)
+	@$(WITH_SAVEPOINT) love examples/love
+
+love-test:
+	$(call ready,love xvfb xauth libgl1-mesa-dri lua-busted)
+	@$(WITH_SAVEPOINT) xvfb-run --auto-servernum $(LUA) /usr/bin/busted spec/love/restarts.lua
+else
+# LÖVE runs LuaJIT, so it needs a core of its own.
+love love-test:
+	@$(MAKE) $@ LUA=luajit LUA_PACKAGE=luajit BUILD=$(BUILD)/luajit
+endif
