@@ -1,5 +1,6 @@
 #include "value/json_parse.h"
 #include "base/utf8.h"
+#include "value/json_text.h"
 #include <errno.h>
 #include <stdio.h>
 
@@ -39,19 +40,28 @@ static bool broken(const Pass *pass, const uint8_t *at, const char *cause) {
   return sp_json_refuse(pass->json, pass->status, "corrupt", (size_t)(at - pass->start), cause);
 }
 
+static unsigned code_point(const uint8_t *at, size_t length) {
+  unsigned point = length == 1 ? *at : *at & (0x7FU >> length);
+  for (size_t i = 1; i < length; i++) {
+    point = point << 6 | (at[i] & 0x3FU);
+  }
+  return point;
+}
+
 static bool unexpected(const Pass *pass, const uint8_t *at, const char *advice) {
   if (at >= pass->end) {
     return broken(pass, pass->end, "the JSON ends too early");
   }
   uint8_t c = (uint8_t)pass->json->text[at - pass->start];
-  if (sp_utf8_length(at, pass->end) == 0) {
+  size_t length = sp_utf8_length(at, pass->end);
+  if (length == 0) {
     return broken(pass, at, "the text is not UTF-8");
   }
-  char cause[128];
+  char cause[160];
   if (c > ' ' && c < 0x7F) {
     (void)snprintf(cause, sizeof cause, "unexpected '%c'%s", c, advice);
   } else {
-    (void)snprintf(cause, sizeof cause, "unexpected byte 0x%02X%s", c, advice);
+    (void)snprintf(cause, sizeof cause, "unexpected U+%04X%s", code_point(at, length), advice);
   }
   return broken(pass, at, cause);
 }
@@ -114,9 +124,7 @@ static bool pass_string(Pass *pass) {
     return false;
   }
   for (uint8_t *at = pass->at + 1;;) {
-    while (*at >= 0x20 && *at < 0x80 && *at != '"' && *at != '\\') {
-      at++;
-    }
+    at += sp_skip_plain(at, pass->end) - at;
     if (*at == '"') {
       pass->at = at + 1;
       return true;
@@ -181,6 +189,18 @@ static bool pass_number(Pass *pass) {
   return whole || unexpected(pass, pass->at, " in a number");
 }
 
+static const char *advise_on_word(const Pass *pass) {
+  if (*pass->at == '/') {
+    return ": JSON has no comments";
+  }
+  if (pass->nesting == 0) {
+    return ": this is neither JSON nor a binary save";
+  }
+  return *pass->at == 'N' || *pass->at == 'I'
+             ? ": text needs double quotes, and NaN and infinity need the \"$float\" tag"
+             : ": text needs straight double quotes, and the only bare words are true, false and null";
+}
+
 static bool pass_word(Pass *pass) {
   const char *word = *pass->at == 't' ? "true" : *pass->at == 'f' ? "false" : "null";
   size_t length = strlen(word);
@@ -189,7 +209,7 @@ static bool pass_word(Pass *pass) {
     return true;
   }
   bool cut = strncmp((const char *)pass->at, word, (size_t)(pass->end - pass->at)) == 0;
-  return unexpected(pass, cut ? pass->end : pass->at, *pass->at == '/' ? ": JSON has no comments" : "");
+  return unexpected(pass, cut ? pass->end : pass->at, advise_on_word(pass));
 }
 
 static bool pass_opening(Pass *pass) {
@@ -198,9 +218,6 @@ static bool pass_opening(Pass *pass) {
                           "the JSON is nested deeper than it can be read");
   }
   pass->brackets[++pass->nesting] = *pass->at++;
-  if (pass->nesting > pass->json->nesting) {
-    pass->json->nesting = pass->nesting;
-  }
   return true;
 }
 
@@ -242,9 +259,20 @@ static bool pass_token(Pass *pass) {
   return passed;
 }
 
+// By its byte order mark, or by the zero bytes around a first character that can begin JSON.
+static bool has_wide_characters(const Pass *pass) {
+  const uint8_t *at = pass->start;
+  if (pass->end - at < 4) {
+    return false;
+  }
+  at += at[0] == 0 && at[1] == 0 ? 2 : 0;
+  bool marked = at[0] >= 0xFE && (at[0] ^ at[1]) == 1;
+  return marked || ((at[0] == 0) != (at[1] == 0) && strchr("{[\" \t\r\n", at[0] | at[1]));
+}
+
 static bool pass_text(Pass *pass) {
-  if (pass->end - pass->at >= 2 && ((pass->at[0] ^ pass->at[1]) == 1 && pass->at[0] >= 0xFE)) {
-    return broken(pass, pass->at, "the text is UTF-16; save it as UTF-8");
+  if (has_wide_characters(pass)) {
+    return broken(pass, pass->at, "the text is UTF-16 or UTF-32; save it as UTF-8");
   }
   while (pass->at < pass->end) {
     uint8_t c = *pass->at;

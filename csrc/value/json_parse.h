@@ -23,7 +23,7 @@ typedef struct {
   SpBuffer tokens; // SpJsonToken, in the order of the text
   SpBuffer copy;
   cJSON *root;
-  uint32_t nesting; // the deepest
+  uint32_t nesting; // of tables and typed values, as `limits.depth` counts them; sp_push_json finds it
 } SpJson;
 
 bool sp_json_parse(SpJson *json, SpStatus *status);

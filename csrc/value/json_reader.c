@@ -14,6 +14,7 @@ typedef struct {
   int tables;               // label -> shared table
   int awaited;              // label -> where it was mentioned, until its table comes
   int into;                 // the shared table that the next array or object must fill, or 0
+  uint32_t depth, deepest;
   bool has_names;
 } Reader;
 
@@ -21,8 +22,8 @@ static void push_value(Reader *reader, cJSON *node);
 
 static _Noreturn void fail_at(const Reader *reader, const char *code, size_t offset, const char *cause) {
   SpStatus status;
-  sp_json_refuse(reader->json, &status, code, offset, cause);
-  sp_fail_status(reader->L, &status);
+  sp_json_refuse(reader->json, &status, code, offset, "");
+  sp_fail(reader->L, code, "%s%s", status.message, cause); // a status has no room for a long key
 }
 
 // Fails with `cause`, followed by the value at `index`.
@@ -75,8 +76,16 @@ SP_INLINE const char *push_number(const Reader *reader, const char *at) {
   return end;
 }
 
-static void push_table(Reader *reader, int sequence, int others) {
+SP_INLINE void descend(Reader *reader) {
+  if (++reader->depth > reader->deepest) {
+    reader->deepest = reader->depth;
+  }
   luaL_checkstack(reader->L, LEVEL_SLOTS, NULL);
+}
+
+// Whoever fills the table then takes one from `depth`.
+static void push_table(Reader *reader, int sequence, int others) {
+  descend(reader);
   if (reader->into) {
     lua_pushvalue(reader->L, reader->into);
     reader->into = 0;
@@ -102,6 +111,7 @@ static void push_array(Reader *reader, const cJSON *array) {
       lua_rawseti(L, -2, ++stored);
     }
   }
+  reader->depth--;
 }
 
 // A null leaves no trace in the table, so while an object with one is read, the reader itself stands in.
@@ -124,6 +134,13 @@ static void clear_marks(lua_State *L) {
   }
 }
 
+SP_INLINE void finish_keyed(Reader *reader, bool marked) {
+  if (marked) {
+    clear_marks(reader->L);
+  }
+  reader->depth--;
+}
+
 // Takes a table and a key, and leaves them.
 SP_INLINE void check_new_key(const Reader *reader, size_t offset) {
   lua_State *L = reader->L;
@@ -144,9 +161,7 @@ static void push_object(Reader *reader, const cJSON *object, int count) {
     push_or_mark(reader, member, &marked);
     lua_rawset(reader->L, -3);
   }
-  if (marked) {
-    clear_marks(reader->L);
-  }
+  finish_keyed(reader, marked);
 }
 
 // Takes a table, and adds one [key, value] to it.
@@ -186,9 +201,7 @@ static void push_pairs(Reader *reader, const cJSON *pairs, size_t offset) {
   for (const cJSON *pair = pairs->child; pair; pair = pair->next) {
     add_pair(reader, pair, offset, &marked);
   }
-  if (marked) {
-    clear_marks(reader->L);
-  }
+  finish_keyed(reader, marked);
 }
 
 static void push_spelt_out(Reader *reader, SpJsonTag tag, const cJSON *node, size_t offset) {
@@ -315,7 +328,9 @@ static void push_wrapped(Reader *reader, SpJsonTag tag, const cJSON *object, cJS
     define_table(reader, value, offset);
   } else {
     sp_make_tagged(reader->L, SP_TYPED);
+    descend(reader);
     push_value(reader, value);
+    reader->depth--;
     lua_setfield(reader->L, -2, "value");
   }
   if (value_first) {
@@ -367,14 +382,15 @@ static void push_value(Reader *reader, cJSON *node) {
   }
 }
 
-bool sp_push_json(lua_State *L, const SpJson *json) {
+bool sp_push_json(lua_State *L, SpJson *json) {
   static const SpJsonToken NO_TOKENS[1];
   int top = lua_gettop(L);
   lua_newtable(L);
   lua_newtable(L);
-  Reader reader = {L, json, json->tokens.data ? SP_ITEMS(SpJsonToken, json->tokens) : NO_TOKENS, top + 1, top + 2,
-                   0, false};
+  const SpJsonToken *tokens = json->tokens.data ? SP_ITEMS(SpJsonToken, json->tokens) : NO_TOKENS;
+  Reader reader = {.L = L, .json = json, .token = tokens, .tables = top + 1, .awaited = top + 2};
   push_value(&reader, json->root);
+  json->nesting = reader.deepest;
   lua_pushnil(L);
   if (lua_next(L, reader.awaited)) {
     fail_about(&reader, "invalid", (size_t)lua_tointeger(L, -1), "no \"$table\" has the label", -2);

@@ -5,6 +5,6 @@
 #include "value/json_parse.h"
 
 // Pushes the value of parsed JSON, and says whether it holds a constant or a typed value.
-bool sp_push_json(lua_State *L, const SpJson *json);
+bool sp_push_json(lua_State *L, SpJson *json);
 
 #endif

@@ -1,9 +1,11 @@
 // This recurses, but never deeper than cJSON reads.
 #include "value/json_writer.h"
 #include "base/decimal.h"
+#include "base/message.h"
 #include "base/utf8.h"
 #include "value/base64.h"
 #include "value/json_tags.h"
+#include "value/json_text.h"
 #include "value/writer.h"
 #include <cJSON.h>
 
@@ -40,12 +42,28 @@ static void check_size(const SpJsonWriter *writer) {
   }
 }
 
+static SpScalar path_step(const void *path, uint32_t depth) {
+  return ((const SpScalar *)path)[depth];
+}
+
+static _Noreturn void fail_nesting(const SpJsonWriter *writer) {
+  SpMessage where;
+  sp_message_start(&where);
+  sp_say_path(&where, writer->path.data, writer->nesting, path_step);
+  sp_fail(writer->cursor.L, "limit", "%sthe data is nested deeper than the %d levels of JSON; binary goes deeper",
+          where.text, CJSON_NESTING_LIMIT);
+}
+
+SP_INLINE void note_key(SpJsonWriter *writer, SpScalar key) {
+  SP_ITEMS(SpScalar, writer->path)[writer->nesting - 1] = key;
+}
+
 SP_INLINE void open_bracket(SpJsonWriter *writer, char bracket) {
-  if (++writer->nesting > CJSON_NESTING_LIMIT) {
-    sp_fail(writer->cursor.L, "limit",
-            "the data is nested deeper than the %d levels that JSON is read to; binary goes deeper",
-            CJSON_NESTING_LIMIT);
+  if (writer->nesting == CJSON_NESTING_LIMIT) {
+    fail_nesting(writer);
   }
+  writer->nesting++;
+  note_key(writer, (SpScalar){.type = SP_NONE});
   put_char(writer, bracket);
 }
 
@@ -100,11 +118,7 @@ static bool put_quoted(SpJsonWriter *writer, const SpScalar *string) {
   const uint8_t *run = (const uint8_t *)string->text;
   const uint8_t *end = run + string->length;
   put_char(writer, '"');
-  for (const uint8_t *at = run; at < end;) {
-    if (*at >= 0x20 && *at < 0x7F && *at != '"' && *at != '\\') {
-      at++;
-      continue;
-    }
+  for (const uint8_t *at = sp_skip_plain(run, end); at < end; at = sp_skip_plain(at, end)) {
     size_t length = sp_utf8_length(at, end);
     if (length == 0) {
       return false;
@@ -195,6 +209,16 @@ static const SpScalar *shape_key(const SpJsonWriter *writer, const SpToken *tabl
   return sp_pooled(writer->cursor.document, table->keys[i]);
 }
 
+SP_INLINE SpScalar implied_key(const SpJsonWriter *writer, const SpToken *table, uint32_t i) {
+  return table->keys ? *shape_key(writer, table, i) : sp_integer_scalar(i + 1);
+}
+
+static SpScalar next_key(SpCursor ahead) {
+  SpToken token = {0};
+  sp_take_token(&ahead, &token);
+  return sp_is_scalar(token.tag) ? token.scalar : (SpScalar){.type = SP_OTHER};
+}
+
 static bool fits_an_object(SpJsonWriter *writer, const SpToken *table) {
   uint8_t *known = &writer->fit_shapes.data[table->number];
   if (*known == 0) {
@@ -214,10 +238,11 @@ static void write_pairs(SpJsonWriter *writer, const SpToken *table) {
   for (uint32_t i = 0; i < table->count + table->pairs; i++) {
     begin_item(writer, i);
     open_bracket(writer, '[');
+    SpScalar key = i < table->count ? implied_key(writer, table, i) : next_key(writer->cursor);
+    note_key(writer, key);
     if (i >= table->count) {
       write_value(writer);
     } else {
-      SpScalar key = table->keys ? *shape_key(writer, table, i) : sp_integer_scalar(i + 1);
       write_scalar(writer, &key);
     }
     put_separator(writer, ',');
@@ -241,6 +266,7 @@ static void write_table(SpJsonWriter *writer, const SpToken *table) {
     open_block(writer, table->keys ? '{' : '[');
     for (uint32_t i = 0; i < table->count; i++) {
       begin_item(writer, i);
+      note_key(writer, implied_key(writer, table, i));
       if (table->keys) {
         put_quoted(writer, shape_key(writer, table, i));
         put_separator(writer, ':');
@@ -298,6 +324,7 @@ static void write_value(SpJsonWriter *writer) {
 void sp_write_json(SpJsonWriter *writer, lua_State *L, const SpDocument *document) {
   writer->cursor = sp_cursor(L, document, 0);
   sp_buffer_extend_zeroed(L, &writer->fit_shapes, document->shape_count, 1);
+  sp_buffer_reserve(L, &writer->path, CJSON_NESTING_LIMIT * sizeof(SpScalar));
   write_value(writer);
   put_line_break(writer);
   check_size(writer);
@@ -307,4 +334,5 @@ void sp_json_writer_free(SpJsonWriter *writer) {
   sp_buffer_free(&writer->out);
   sp_map_free(&writer->labels);
   sp_buffer_free(&writer->fit_shapes);
+  sp_buffer_free(&writer->path);
 }

@@ -12,6 +12,7 @@ typedef struct {
   SpCursor cursor;
   SpMap labels;        // offset + 1 -> label, for shared tables
   SpBuffer fit_shapes; // for each shape: 0 if not looked at, else whether its keys can be JSON's, plus 1
+  SpBuffer path;       // SpScalar: the key that is being written at each level, if any
   uint32_t nesting, indent;
 } SpJsonWriter;
 

@@ -61,19 +61,29 @@ static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int dep
 static bool find_sort_key(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *item) {
   int key = lua_gettop(L) + 1;
   int type = sp_rawgeti(L, entries, 2 * (int)item->position + 1);
-  lua_rawgeti(L, entries, 2 * (int)item->position + 2);
   const void *metatable;
   bool is_ref = sp_nature(order->natures, L, key, type, &metatable) == SP_IS_REF;
-  if (is_ref) {
-    item->key = sp_to_scalar(L, -1);
-  } else {
-    // The value only breaks ties, so that changing it does not move the entry.
-    uint64_t by_key = sp_mix(digest(L, order, key, DIGEST_DEPTH));
-    item->key =
-        sp_integer_scalar((int64_t)((by_key >> 25 << 24) | sp_mix(digest(L, order, key + 1, DIGEST_DEPTH)) >> 40));
-  }
+  item->key = is_ref ? sp_to_scalar(L, -1) : sp_integer_scalar((int64_t)digest(L, order, key, DIGEST_DEPTH));
   lua_settop(L, key - 1);
   return is_ref;
+}
+
+// Values only order the entries whose keys are alike, so that changing a value does not move its entry.
+static void break_ties(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *items, uint32_t count) {
+  for (uint32_t first = 0, end = 0; first < count; first = end) {
+    while (end < count && items[end].key.integer == items[first].key.integer) {
+      end++;
+    }
+    if (end - first == 1) {
+      continue;
+    }
+    for (uint32_t i = first; i < end; i++) {
+      lua_rawgeti(L, entries, 2 * (int)items[i].position + 2);
+      items[i].key = sp_integer_scalar((int64_t)digest(L, order, lua_gettop(L), DIGEST_DEPTH));
+      lua_pop(L, 1);
+    }
+    sp_sort(items + first, end - first);
+  }
 }
 
 void sp_order_keys(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *items, uint32_t count) {
@@ -99,4 +109,5 @@ void sp_order_keys(lua_State *L, const SpKeyOrder *order, int entries, SpSortIte
   }
   sp_sort(items + scalars, refs_end - scalars);
   sp_sort(items + refs_end, count - refs_end);
+  break_ties(L, order, entries, items + refs_end, count - refs_end);
 }
