@@ -257,7 +257,9 @@ static void open_checker(SpChecker *checker, lua_State *L) {
   checker->saving = image->captured;
   checker->strict = sp_flag_field(L, SP_CHECK_REQUEST, "strict");
   checker->partial = sp_flag_field(L, SP_CHECK_REQUEST, "partial");
-  checker->traits_only = sp_flag_field(L, SP_CHECK_REQUEST, "traits_only");
+  checker->traits = sp_push_field(L, SP_CHECK_REQUEST, "traits");
+  checker->traits_only = lua_istable(L, checker->traits);
+  checker->imports = sp_flag_field(L, SP_CHECK_REQUEST, "imports");
   checker->drops_dangling = sp_flag_field(L, SP_CHECK_REQUEST, "drops_dangling");
   checker->refuses_unknown = sp_flag_field(L, SP_CHECK_REQUEST, "refuses_unknown");
   checker->trusts_outside = sp_flag_field(L, SP_CHECK_REQUEST, "trusts_outside");

@@ -104,15 +104,23 @@ void sp_check_unknown_field(SpChecker *checker, const SpField *record, const SpS
   lua_setfield(checker->L, checker->unknown_fields, message.text);
 }
 
+// Whether the field is outside the traits that a snapshot holds, and so keeps its live value.
+static bool is_left_alone(const SpChecker *checker, const SpField *field) {
+  if (!checker->traits_only || checker->depth > 0) {
+    return false;
+  }
+  sp_push_scalar(checker->L, &field->name);
+  bool is_trait = sp_rawget(checker->L, checker->traits) != LUA_TNIL;
+  lua_pop(checker->L, 1);
+  return !is_trait;
+}
+
 void sp_check_missing_fields(SpChecker *checker, const SpField *record) {
   sp_mark_untidy(checker);
-  if (checker->traits_only && checker->depth == 0) {
-    return;
-  }
   for (uint32_t i = 0; i < record->inner_count; i++) {
     const SpField *field = &record->inner[i];
     bool can_be_filled = !checker->strict && (field->has_default || (field->has_zero && !checker->saving));
-    if (!field->optional && field->found_in != record->opened && !can_be_filled) {
+    if (!field->optional && field->found_in != record->opened && !can_be_filled && !is_left_alone(checker, field)) {
       SpMessage message;
       sp_check_locate(checker, &message);
       sp_say_name(&message, &field->name);

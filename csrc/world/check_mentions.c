@@ -1,19 +1,47 @@
 // Whether what a record mentions is there: objects, constants, resources and types.
 #include "world/checker.h"
 
+// The declaration of the table that holds the value at hand; NULL if it has none.
+static const SpField *holder_of(const SpChecker *checker) {
+  return checker->depth > 0 ? sp_check_frame(checker, checker->depth - 1)->field : NULL;
+}
+
+// Why the value at hand cannot become nil; NULL if it can.
+static const char *why_needed(const SpChecker *checker, const SpField *field) {
+  const SpField *holder = holder_of(checker);
+  if (holder && holder->length.type != SP_NONE) {
+    return "the list must keep its length";
+  }
+  bool is_required = field && !field->optional && holder && holder->type == SP_FIELD_RECORD;
+  return is_required ? "the field cannot be empty: declare it optional or weak" : NULL;
+}
+
 // Drops a mention with a line in the report, or refuses it with the same words and `advice`.
 static bool drop(SpChecker *checker, const SpField *field, const SpMessage *line, bool allowed, const char *advice) {
   lua_State *L = checker->L;
-  const SpField *holder = checker->depth > 0 ? sp_check_frame(checker, checker->depth - 1)->field : NULL;
   if (!allowed) {
     sp_fail(L, "invalid", "%s%s", line->text, advice);
   }
-  if (field && !field->optional && holder && holder->type == SP_FIELD_RECORD) {
-    sp_fail(L, "invalid", "%s, and the field cannot be empty: declare it optional or weak", line->text);
+  if (why_needed(checker, field)) {
+    sp_fail(L, "invalid", "%s, and %s", line->text, why_needed(checker, field));
+  }
+  if (holder_of(checker) && !field) {
+    sp_mark_untidy(checker); // a field of any type may have a default
   }
   lua_pushlstring(L, line->text, line->length);
   sp_append(L, checker->dropped_links);
   return true;
+}
+
+// Importing a copy of an owner cannot take its children from the original.
+static SP_APART bool drop_outside_child(SpChecker *checker, const SpField *field, uint32_t number) {
+  SpMessage line;
+  sp_check_locate(checker, &line);
+  sp_say(&line, "owns ");
+  sp_say_entry(&line, checker->image, number);
+  sp_say(&line, ", which is not in the snapshot");
+  return drop(checker, field, &line, checker->drops_dangling,
+              ": take the snapshot with roots, or drop the child with dangling = \"drop\"");
 }
 
 static SP_APART bool drop_link(SpChecker *checker, const SpField *field, uint32_t number) {
@@ -58,9 +86,11 @@ bool sp_check_link(SpChecker *checker, const SpField *field, const SpToken *toke
     sp_fail_expected(checker, field, token);
   }
   if (token->number >= sp_entry_count(image)) { // the save dropped it, and said so then
-    const SpField *holder = sp_check_frame(checker, checker->depth - 1)->field;
-    if (field && !field->optional && holder->type == SP_FIELD_RECORD) {
+    if (field && why_needed(checker, field)) {
       sp_fail_expected(checker, field, &(SpToken){.tag = SP_TAG_NIL});
+    }
+    if (!field && holder_of(checker)) {
+      sp_mark_untidy(checker);
     }
     return true;
   }
@@ -68,8 +98,13 @@ bool sp_check_link(SpChecker *checker, const SpField *field, const SpToken *toke
   if (target->role == SP_ROLE_RESOURCE) {
     sp_malformed(&checker->cursor, "a link is to a resource");
   }
-  if (target->role == SP_ROLE_OUTSIDE && checker->trusts_outside) {
-    return false;
+  if (target->role == SP_ROLE_OUTSIDE) {
+    if (checker->imports && mode == SP_OWNING) {
+      return drop_outside_child(checker, field, token->number);
+    }
+    if (checker->trusts_outside) {
+      return false;
+    }
   }
   bool is_there = target->role == SP_ROLE_OBJECT ? !(target->flags & SP_ENTRY_SKIPPED) : target->flags & SP_ENTRY_FOUND;
   if (!is_there) {

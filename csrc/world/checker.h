@@ -40,8 +40,8 @@ typedef struct {
   SpCursor cursor;
   uint32_t record;
   const SpKind *kind; // the record's; NULL if it has no owning keys and no fields
-  bool saving, strict, partial, traits_only, drops_dangling, refuses_unknown, trusts_outside, trusts_kindless;
-  int registry; // stack slots; this one may hold nil
+  bool saving, strict, partial, traits_only, imports, drops_dangling, refuses_unknown, trusts_outside, trusts_kindless;
+  int registry, traits; // stack slots; these two may hold nil
   int dropped_links, unknown_fields, untidy;
   bool reowned;
   SpBuffer frames;

@@ -5,6 +5,7 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local images = require("savepoint.snapshot.images")
 local limits = require("savepoint.base.limits")
+local set_of = require("savepoint.base.set_of")
 local upgrade = require("savepoint.load.upgrade")
 local validation = require("savepoint.schema.validation")
 
@@ -29,6 +30,7 @@ local validation = require("savepoint.schema.validation")
 ---@field header savepoint.FullHeader
 ---@field saved savepoint.Image Its `objects` are those to reuse, and later those that are spawned too.
 ---@field partial boolean Nothing is removed, and links out go to live objects.
+---@field imports? boolean
 ---@field traits? string[]
 ---@field skipped table<integer, "unknown"|"left out"> Entries that are not loaded, and why.
 ---@field recast table<integer, integer> Kind numbers, for entries that take a live object's kind.
@@ -55,9 +57,11 @@ function plans.skip_unknown(plan, entry, why)
   plan.skipped[entry] = "unknown"
 end
 
+--- Leaves out the records of kinds that are unknown or not persistent, and the unfit ones, with what they own.
 ---@param plan savepoint.Plan
-local function skip_unknown_kinds(plan)
-  local saved, skipped, all_known = plan.saved, plan.skipped, true
+---@param unfit savepoint.Id[]
+local function skip_records(plan, unfit)
+  local saved, skipped, all_known, is_unfit = plan.saved, plan.skipped, not unfit[1], set_of(unfit)
   for _, kind in ipairs(saved.kinds) do
     all_known = all_known and kind and not kind.transient
   end
@@ -68,9 +72,11 @@ local function skip_unknown_kinds(plan)
     skipped[entry] = skipped[saved.parents[entry]] or kind and kind.transient and "left out" or nil
     if not kind then
       unknown[saved.kind_names[number]] = true
-      if not skipped[entry] then
-        plans.skip_unknown(plan, entry, "unknown kind: the game has not registered it")
-      end
+    end
+    if not (skipped[entry] or kind) then
+      plans.skip_unknown(plan, entry, "unknown kind: the game has not registered it")
+    elseif not skipped[entry] and is_unfit[saved.ids[entry]] then
+      plans.skip_unknown(plan, entry, "an object that it must link to went while it was kept")
     end
   end
   plan.report.unknown_kinds = all_known and unknown or arguments.sorted_keys(unknown)
@@ -101,7 +107,8 @@ function plans.check(state, plan, knows_world)
     recast = plan.recast,
     strict = options.strict,
     partial = plan.partial,
-    traits_only = plan.traits,
+    traits = plan.traits and set_of(plan.traits),
+    imports = plan.imports,
     drops_dangling = options.dangling == "drop",
     refuses_unknown = options.unknown == "error" or options.strict,
     trusts_outside = plan.partial and not knows_world,
@@ -117,6 +124,22 @@ function plans.check(state, plan, knows_world)
   plan.report.unknown_fields = next(unknown_fields) and arguments.sorted_keys(unknown_fields) or unknown_fields
 end
 
+--- A partial restore cannot give an object back to its old owner while one that it leaves alone holds it.
+---@param plan savepoint.Plan
+local function check_owners(plan)
+  local saved, live = plan.saved, plan.live --[[@as savepoint.Image]]
+  local function is_restored(entry)
+    return entry and entry > 0 and entry <= saved.record_count and not plan.skipped[entry]
+  end
+  for _, entry in ipairs(plan.reuses) do
+    local holder = live.parents[plan.twins[entry]]
+    if holder > 0 and is_restored(saved.parents[entry]) and not is_restored(core.find(saved, live.ids[holder])) then
+      local pattern = "it would have two owners: it now belongs to %s, which the snapshot does not hold"
+      images.refuse(saved, entry, "invalid", pattern, core.describe(live, holder))
+    end
+  end
+end
+
 --- The last checks, once the plan is whole: links to what turned out to be missing, and the kinds' `validate`.
 ---@param state savepoint.State
 ---@param plan savepoint.Plan
@@ -126,9 +149,12 @@ function plans.finish(state, plan)
     plans.check(state, plan, true)
   end
   for entry = 1, next(skipped) and saved.record_count or 0 do
-    if skipped[entry] and not (plan.report.ids and entry <= saved.resource_count) then
+    if skipped[entry] and not (plan.imports and entry <= saved.resource_count) then
       table.insert(plan.report.skipped, saved.ids[entry])
     end
+  end
+  if plan.partial and plan.live and not plan.traits then
+    check_owners(plan)
   end
   saved.link_ids = validation.link_ids(saved, skipped, saved.objects)
   if validation.is_wanted(saved) then
@@ -164,7 +190,7 @@ end
 ---@param imports boolean?
 ---@return savepoint.Plan
 function plans.start(state, source, options, imports)
-  local saved, header, migrations = upgrade.open(state, source, options)
+  local saved, header, migrations, unfit = upgrade.open(state, source, options)
   images.bind_kinds(images.with_columns(saved), state.kind_by_name)
   saved.objects = {}
   local meta = header.meta
@@ -184,6 +210,7 @@ function plans.start(state, source, options, imports)
     header = header,
     saved = saved,
     partial = imports or header.partial ~= nil,
+    imports = imports,
     traits = header.partial and header.partial.traits,
     skipped = {},
     recast = {},
@@ -205,7 +232,7 @@ function plans.start(state, source, options, imports)
       plans.skip_unknown(plan, entry, "unknown resource: the game has not registered it")
     end
   end
-  skip_unknown_kinds(plan)
+  skip_records(plan, unfit)
   plans.check(state, plan, false)
   return plan
 end

@@ -4,6 +4,7 @@ local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local headers = require("savepoint.snapshot.headers")
+local returning = require("savepoint.load.returning")
 local schema = require("savepoint.schema.declarations")
 local snapshots = require("savepoint.snapshot.snapshots")
 
@@ -44,17 +45,17 @@ local function due_migrations(state, header)
   return due
 end
 
---- What must be renamed in the data of each kind that the image names; nil if nothing must.
+--- What must be renamed in the data of each kind that the image names.
 ---@param state savepoint.State
 ---@param image savepoint.Image
 ---@param header savepoint.FullHeader
----@return table<string, savepoint.Renames>?
+---@return table<string, savepoint.Renames>
 local function find_renames(state, image, header)
   local renames = {}
   for _, name in ipairs(image.kind_names) do
     renames[name] = schema.compare(state.kind_by_name[name], header.schema and header.schema[name], {})
   end
-  return next(renames) and renames or nil
+  return renames
 end
 
 --- Lets `edit` change the save as a snapshot, and checks the shape of what it leaves.
@@ -62,10 +63,9 @@ end
 ---@return savepoint.Image
 ---@return savepoint.FullHeader
 local function edited(state, image, header, bounds, edit)
-  local snapshot = snapshots.from_image(image, headers.copy(header, state.registry, bounds))
+  local snapshot = snapshots.from_image(image, header)
   edit(snapshot)
-  header = snapshots.header(snapshot, bounds)
-  return snapshots.to_image(snapshot, state.registry, bounds), header
+  return snapshots.open(snapshot, snapshots.header(snapshot, bounds), state.registry, bounds)
 end
 
 ---@param state savepoint.State
@@ -83,7 +83,7 @@ local function open(state, source, options)
   local snapshot = type(source) == "string" and snapshots.parse(source, bounds) or source --[[@as savepoint.Snapshot]]
   header = snapshots.header(snapshot, bounds)
   check_header(state, header, options.level)
-  return snapshots.to_image(snapshot, state.registry, bounds), header
+  return snapshots.open(snapshot, header, state.registry, bounds)
 end
 
 --- The save as the present game would have written it, but with the version that it had.
@@ -93,6 +93,7 @@ end
 ---@return savepoint.Image
 ---@return savepoint.FullHeader
 ---@return integer[] migrations that ran
+---@return savepoint.Id[] unfit kept records that lack a link which they require
 function upgrade.open(state, source, options)
   local image, header = open(state, source, options)
   local version, due = header.version, due_migrations(state, header)
@@ -104,18 +105,22 @@ function upgrade.open(state, source, options)
       end
     end)
   end
-  local renames = find_renames(state, image, header)
-  if renames then
+  local renames, returns, unfit = find_renames(state, image, header), returning.is_due(state, image, header), {}
+  if next(renames) or returns then
     image, header = edited(state, image, header, options.limits, function(snapshot)
       for _, record in ipairs(snapshot.objects) do
         if renames[record.kind] then
           schema.rename(renames[record.kind], record.data)
         end
       end
+      unfit = returns and returning.mend(state, snapshot) or unfit
     end)
   end
+  if options.unknown == "keep" and header.schema and version and version < state.version then
+    schema.outdate(header.schema) -- those of kept records will go into a save of the present version
+  end
   header.version = version
-  return image, header, due
+  return image, header, due, unfit
 end
 
 return upgrade

@@ -5,7 +5,7 @@ local core = require("savepoint.core")
 local limits = require("savepoint.base.limits")
 
 ---@class savepoint.Conformer
----@field registry savepoint.Registry
+---@field registry? savepoint.Registry Without one, constants and typed values stay tagged.
 ---@field done table<savepoint.Field, table<table, true>> Tables may be shared, and are gone through once.
 
 local conform = {}
@@ -29,7 +29,12 @@ local function zero(conformer, field)
   for i = 1, field.length or 0 do
     empty[i] = zero(conformer, field.of)
   end
-  return (field.of or field.fields) and empty or setmetatable(empty, conformer.registry.types[sort].metatable)
+  if field.of or field.fields then
+    return empty
+  elseif conformer.registry then
+    return setmetatable(empty, conformer.registry.types[sort].metatable)
+  end
+  return setmetatable({ ["$type"] = sort, value = empty }, core.metatables.typed)
 end
 
 ---@param conformer savepoint.Conformer
@@ -91,7 +96,7 @@ function conform_value(conformer, field, value)
   return value
 end
 
----@param names savepoint.Registry
+---@param names savepoint.Registry?
 ---@return savepoint.Conformer
 function conform.new(names)
   return { registry = names, done = {} }

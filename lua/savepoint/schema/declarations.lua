@@ -2,7 +2,7 @@
 
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
-local failure = require("savepoint.base.failure")
+local fingerprint = require("savepoint.schema.fingerprint")
 local limits = require("savepoint.base.limits")
 
 --- Kind name -> field name -> declaration.
@@ -16,9 +16,7 @@ local limits = require("savepoint.base.limits")
 ---@field of? savepoint.Renames For each item.
 ---@field done? table<table, true>
 
-local DEEPEST = 60
-
-local schema = {}
+local schema = { fingerprint = fingerprint }
 
 ---@param field savepoint.Field
 ---@return savepoint.FieldSpec
@@ -37,56 +35,6 @@ local function declare(field)
   return declared
 end
 
-local digest_fields
-
---- A schema comes from a file, so its shape is checked on the way. A declaration may be just its type's name.
----@param digests table<table, string>
-local function digest_field(declared, path, depth, digests)
-  if type(declared) == "string" then
-    declared = { type = declared }
-  end
-  if type(declared) ~= "table" or type(declared.type) ~= "string" or depth > DEEPEST then
-    failure.raise("invalid", "schema: %s: expected a declaration with a type", path)
-  elseif declared.tag ~= nil and (type(declared.tag) ~= "number" or not core.to_id(declared.tag)) then
-    failure.raise("invalid", "schema: %s: expected a whole number as its tag", path)
-  end
-  if not digests[declared] then
-    local of = declared.of ~= nil and digest_field(declared.of, path, depth + 1, digests) or ""
-    local inner = declared.fields ~= nil and digest_fields(declared.fields, path, depth + 1, digests) or ""
-    digests[declared] = core.hash(declared.type .. "<" .. of .. ">{" .. inner .. "}")
-  end
-  return digests[declared], declared.tag
-end
-
-function digest_fields(declared, path, depth, digests)
-  if type(declared) ~= "table" then
-    failure.raise("invalid", "schema: %s: expected a table of fields, got %s", path, core.quote(declared))
-  end
-  local lines = {}
-  for name, field in next, declared do
-    if type(name) ~= "string" then
-      failure.raise("invalid", "schema: %s: expected a field's name, got %s", path, core.quote(name))
-    end
-    local digest, tag = digest_field(field, path .. "." .. core.quote(name):sub(2, -2), depth, digests)
-    lines[#lines + 1] = (tag and ("#%d"):format(tag) or core.hash(name)) .. ":" .. digest
-  end
-  return core.hash(table.concat(core.sorted(lines), ","))
-end
-
---- A hash of the kinds' names, and their fields' tags (else names) and types. It refuses a malformed schema.
----@param declarations savepoint.Schema
----@return string
-function schema.fingerprint(declarations)
-  local lines, digests = {}, {}
-  for name, declared in next, declarations do
-    if type(name) ~= "string" then
-      failure.raise("invalid", "schema: expected a kind's name, got %s", core.quote(name))
-    end
-    lines[#lines + 1] = core.hash(name) .. ":" .. digest_fields(declared, core.quote(name):sub(2, -2), 0, digests)
-  end
-  return core.hash(table.concat(core.sorted(lines), ","))
-end
-
 --- The world's declarations and their fingerprint. They are shared: copy before editing.
 ---@param state savepoint.State
 ---@return { declarations: savepoint.Schema, fingerprint: string }
@@ -96,7 +44,7 @@ function schema.of(state)
     for name, kind in pairs(state.kinds) do
       declarations[name] = kind.record and declare(kind.record).fields
     end
-    state.schema = { declarations = declarations, fingerprint = schema.fingerprint(declarations) }
+    state.schema = { declarations = declarations, fingerprint = fingerprint(declarations) }
   end
   return state.schema
 end
@@ -107,10 +55,24 @@ local function expand(declared)
   return type(declared) == "string" and { type = declared } or declared
 end
 
+--- Marks a save's declarations as older than its version, which frees their types and tags to change.
+---@param declarations savepoint.Schema
+function schema.outdate(declarations)
+  local done = {}
+  for _, saved in next, declarations do
+    for name, declared in next, done[saved] and {} or saved do
+      saved[name] = expand(declared)
+      saved[name].outdated = true
+    end
+    done[saved] = true
+  end
+end
+
 --- For each present field, its name in the save: by its tag, else its name, else an earlier name.
 ---@param record savepoint.Field
 ---@param saved table
 ---@return table<string, string>
+---@return table<string, true> taken the saved names among those
 local function pair_fields(record, saved)
   local by_tag, old_names, taken = {}, {}, {}
   for _, name in ipairs(arguments.sorted_keys(saved)) do
@@ -130,7 +92,7 @@ local function pair_fields(record, saved)
       pair(name, earlier)
     end
   end
-  return old_names
+  return old_names, taken
 end
 
 local compare_field
@@ -140,22 +102,26 @@ local compare_field
 ---@param mismatches string[]
 ---@return savepoint.Renames?
 local function compare_record(record, saved, mismatches)
-  local old_names = pair_fields(record, saved or {})
+  saved = saved or {}
+  local old_names, taken = pair_fields(record, saved)
   local new_names, inside = {}, {}
   for _, name in ipairs(record.names) do
     local field, old_name = record.fields[name], old_names[name]
     if old_name then
       new_names[old_name] = old_name ~= name and name or nil
-    elseif not saved then
+    else
       for _, earlier in ipairs(field.was) do
-        new_names[earlier] = name
+        new_names[earlier] = not saved[earlier] and name or new_names[earlier]
       end
     end
+    if saved[name] and not taken[name] then -- it has taken another's tag, and would lose its own value
+      compare_field(field, expand(saved[name]), mismatches)
+    end
     if not field.implicit then
-      inside[name] = compare_field(field, saved and old_name and expand(saved[old_name]), mismatches)
+      inside[name] = compare_field(field, expand(saved[old_name]), mismatches)
     end
   end
-  return (next(new_names) or next(inside)) and { new_names = new_names, inside = inside, saved = saved or {} } or nil
+  return (next(new_names) or next(inside)) and { new_names = new_names, inside = inside, saved = saved } or nil
 end
 
 ---@param field savepoint.Field
@@ -163,6 +129,7 @@ end
 ---@param mismatches string[]
 ---@return savepoint.Renames?
 function compare_field(field, saved, mismatches)
+  mismatches = saved and saved.outdated and {} or mismatches
   if saved and saved.type ~= field.type then
     local line = "%s was %s and is now %s"
     mismatches[#mismatches + 1] = line:format(field.path, core.quote(saved.type), core.quote(field.type))

@@ -142,6 +142,8 @@ local function check_together(call, spec)
     or spec.default ~= nil and spec.type == "link" and "a link cannot have a default"
     or spec.default ~= nil and spec.optional and "it cannot both be optional and have a default"
     or spec.weak and spec.optional == false and "a weak link is always optional"
+    or spec.length and type(spec.of) == "table" and spec.of.weak and "a list of a fixed length cannot lose a weak link"
+    or spec.type == "any" and spec.optional == false and "a field of any type is optional, unless it has a default"
     or spec.min and spec.max and spec.min > spec.max and "min is above max"
     or spec.one_of and (spec.min or spec.max) and "give either one_of or a range"
     or spec.one_of and #spec.one_of == 0 and "one_of is empty"
@@ -187,7 +189,8 @@ local function parse(names, spec, path, depth, name)
     failure.slip("%s: fields are nested more than %d deep, or inside themselves", call, DEEPEST)
   elseif not (BY_TYPE[spec.type] or names.types[spec.type]) then
     local known = table.concat(arguments.sorted_keys(arguments.merge(BY_TYPE, names.types)), ", ")
-    failure.slip("%s: unknown type %s (there are: %s); register a type before its use", call, core.quote(spec.type), known)
+    local pattern = "%s: unknown type %s (there are: %s); register a type before its use"
+    failure.slip(pattern, call, core.quote(spec.type), known)
   end
   local rules = arguments.merge({ type = arguments.name }, BY_TYPE[spec.type] or {}, name and OF_A_RECORD or {})
   check_together(call, arguments.options(call, spec, rules, "key"))

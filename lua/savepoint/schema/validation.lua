@@ -69,7 +69,8 @@ function validation.run(image, read, wanted)
       if not called then
         images.refuse(image, entry, "hook", "validate raised: %s", valid)
       elseif not valid then
-        images.refuse(image, entry, "invalid", "%s", type(why) == "string" and failure.label(why) or "validate refused it")
+        why = type(why) == "string" and failure.label(why) or "validate refused it"
+        images.refuse(image, entry, "invalid", "%s", why)
       end
     end
   end

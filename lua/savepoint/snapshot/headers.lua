@@ -24,6 +24,7 @@ local schema = require("savepoint.schema.declarations")
 ---@field schema? savepoint.Schema
 ---@field next_id? integer
 ---@field partial? savepoint.Partial
+---@field unclaimed? savepoint.Id[]
 
 -- A schema nests a little whatever the limit is.
 local LEAST_DEPTH = 200
@@ -49,9 +50,25 @@ headers.RULES = {
   schema = arguments.table,
   next_id = arguments.whole(1, 9007199254740992),
   partial = arguments.table,
+  unclaimed = headers.IDS,
 }
 
 local BINARY_RULES = arguments.merge(headers.RULES, { fingerprint = arguments.string, objects = arguments.whole(0) })
+
+--- Says what a rule has refused. For a list, that is its first wrong item.
+---@param value any
+---@param rule savepoint.Rule
+local function describe(value, rule)
+  if type(value) ~= "table" or not rule.accepts({}) then
+    return core.quote(value)
+  end
+  local position = 1
+  while rawget(value, position) ~= nil and rule.accepts({ rawget(value, position) }) do
+    position = position + 1
+  end
+  local item = rawget(value, position)
+  return (item == nil and "a table with other keys, and nothing" or core.quote(item)) .. " at position " .. position
+end
 
 --- Refuses a table from a save that has an unknown key or a wrong value.
 ---@param where string
@@ -63,7 +80,8 @@ function headers.check_keys(where, given, rules)
       local known = table.concat(arguments.sorted_keys(rules), ", ")
       failure.raise("invalid", "%s has the unknown key %s (there are: %s)", where, core.quote(key), known)
     elseif not rules[key].accepts(value) then
-      failure.raise("invalid", "%s: %s: expected %s, got %s", where, key, rules[key].expected, core.quote(value))
+      local rule = rules[key]
+      failure.raise("invalid", "%s: %s: expected %s, got %s", where, key, rule.expected, describe(value, rule))
     end
   end
 end

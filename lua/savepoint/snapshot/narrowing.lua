@@ -5,15 +5,7 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
 local roster = require("savepoint.world.roster")
-
----@param list any[]
-local function set_of(list)
-  local set = {}
-  for _, item in ipairs(list) do
-    set[item] = true
-  end
-  return set
-end
+local set_of = require("savepoint.base.set_of")
 
 ---@param list any[]
 ---@param keeps fun(item: any): any
@@ -62,9 +54,11 @@ local function select_objects(state, snapshot, options)
     chosen[record.id] = is_chosen and (not traits or next(record.data) ~= nil)
     return chosen[record.id]
   end)
-  snapshot.roots = filter(snapshot.roots, function(id)
+  local function was_chosen(id)
     return chosen[id]
-  end)
+  end
+  snapshot.roots = filter(snapshot.roots, was_chosen)
+  snapshot.unclaimed = snapshot.unclaimed and filter(snapshot.unclaimed, was_chosen)
   snapshot.gone = {}
   snapshot.partial = {
     traits = options.traits and arguments.merge(options.traits),
@@ -120,8 +114,8 @@ local function omit_defaults(record, data, defaults)
     local value = data[name]
     if field.has_default and value ~= nil then
       local packed = field.packed_default
-      defaults[field] = defaults[field] or packed and canonical(core.unpack(packed, nil, limits.NONE))
-      if value == field.default or packed and canonical(value) == defaults[field] then
+      defaults[field] = defaults[field] or canonical(packed and core.unpack(packed, nil, limits.NONE) or field.default)
+      if (packed or value == field.default) and canonical(value) == defaults[field] then
         data[name] = nil
       end
     end
@@ -144,7 +138,8 @@ return function(state, snapshot, options)
     select_resources(snapshot, options.resources --[[@as false|string[] ]])
   end
   local defaults = {}
-  for _, record in ipairs(options.omit_defaults and snapshot.objects or {}) do
+  -- A strict load would refuse a snapshot that lacks a field.
+  for _, record in ipairs(options.omit_defaults and not options.strict and snapshot.objects or {}) do
     local kind = state.kinds[record.kind]
     if kind and kind.record and not state.unclaimed.ids[record.id] then
       omit_defaults(kind.record, record.data, defaults)

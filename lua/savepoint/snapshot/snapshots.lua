@@ -7,6 +7,7 @@ local failure = require("savepoint.base.failure")
 local headers = require("savepoint.snapshot.headers")
 local images = require("savepoint.snapshot.images")
 local schema = require("savepoint.schema.declarations")
+local set_of = require("savepoint.base.set_of")
 
 ---@class savepoint.Record
 ---@field id savepoint.Id
@@ -28,6 +29,7 @@ local schema = require("savepoint.schema.declarations")
 ---@field gone? savepoint.Id[] Fixed objects that the world once had.
 ---@field resources? table<string, table>
 ---@field partial? savepoint.Partial
+---@field unclaimed? savepoint.Id[] Records that the game kept without loading them.
 
 local SHAPE_VERSION = 1
 -- The snapshot, its objects and a record stand above a record's data.
@@ -77,7 +79,7 @@ end
 ---@param bounds savepoint.Limits
 ---@return savepoint.Snapshot
 function snapshots.parse(text, bounds)
-  local value = core.decode(text, nil, bounds)
+  local value = core.decode(text, nil, headers.deeper(bounds, LEVELS_ABOVE_DATA))
   if type(value) ~= "table" or value.savepoint == nil and value.objects == nil then
     headers.refuse_plain_value()
   end
@@ -87,11 +89,7 @@ end
 ---@param ids savepoint.Id[]?
 ---@return savepoint.Id[]
 local function distinct(ids)
-  local set = {}
-  for _, id in ipairs(ids or {}) do
-    set[id] = true
-  end
-  return arguments.sorted_keys(set)
+  return arguments.sorted_keys(set_of(ids or {}))
 end
 
 --- The records of a snapshot whose header has been checked.
@@ -100,7 +98,7 @@ end
 ---@param bounds savepoint.Limits
 ---@param sorted boolean?
 ---@return savepoint.Image
-function snapshots.to_image(snapshot, names, bounds, sorted)
+local function to_image(snapshot, names, bounds, sorted)
   local resources = {}
   for position, name in ipairs(arguments.sorted_keys(snapshot.resources or {})) do
     if not arguments.name.accepts(name) then
@@ -114,14 +112,27 @@ function snapshots.to_image(snapshot, names, bounds, sorted)
   return image
 end
 
+--- A checked image, and a copy of the header. They share nothing with the snapshot or the game.
+---@param snapshot savepoint.Snapshot
+---@param header savepoint.FullHeader its own
+---@param names savepoint.Registry?
+---@param bounds savepoint.Limits
+---@return savepoint.Image
+---@return savepoint.FullHeader
+function snapshots.open(snapshot, header, names, bounds)
+  return to_image(snapshot, names, bounds), headers.copy(header, names, bounds)
+end
+
 --- A function that gives an entry's record, as it stands in a snapshot.
 ---@param image savepoint.Image
+---@param link_ids table<integer, savepoint.Id>? by default, those that its check did not drop
 ---@return fun(entry: integer): savepoint.Record
-function snapshots.record_reader(image)
+function snapshots.record_reader(image, link_ids)
   local ids, parents, kind_numbers = image.ids, images.with_columns(image).parents, image.kind_numbers
-  local read = core.reader(image, image.link_ids or ids, true)
+  local read = core.reader(image, link_ids or image.link_ids or ids, true)
   return function(entry)
-    return { id = ids[entry], kind = image.kind_names[kind_numbers[entry]], parent = ids[parents[entry]], data = read(entry) }
+    local kind = image.kind_names[kind_numbers[entry]]
+    return { id = ids[entry], kind = kind, parent = ids[parents[entry]], data = read(entry) }
   end
 end
 
@@ -167,8 +178,7 @@ end
 ---@param bounds savepoint.Limits
 ---@return savepoint.Snapshot
 function snapshots.tidy(snapshot, names, bounds)
-  local header = headers.copy(snapshots.header(snapshot, bounds), names, bounds)
-  return snapshots.from_image(snapshots.to_image(snapshot, names, bounds), header)
+  return snapshots.from_image(snapshots.open(snapshot, snapshots.header(snapshot, bounds), names, bounds))
 end
 
 --- JSON for a snapshot that is tidy already.
@@ -194,7 +204,7 @@ function snapshots.draft(snapshot, names, bounds, format)
   end
   local header = snapshots.header(snapshot, bounds)
   header.saved_at = saved_at
-  return images.draft(snapshots.to_image(snapshot, names, bounds, format.sorted), header, names, bounds, format)
+  return images.draft(to_image(snapshot, names, bounds, format.sorted), header, names, bounds, format)
 end
 
 return snapshots

@@ -2,6 +2,7 @@
 -- that no hook can reach the live world.
 
 local applying = require("savepoint.load.applying")
+local conform = require("savepoint.schema.conform")
 local core = require("savepoint.core")
 local diff = require("savepoint.snapshot.diff")
 local failure = require("savepoint.base.failure")
@@ -11,6 +12,9 @@ local saving = require("savepoint.world.saving")
 local snapshots = require("savepoint.snapshot.snapshots")
 local state_of_world = require("savepoint.world.state")
 local validation = require("savepoint.schema.validation")
+
+---@class savepoint.Audit: savepoint.Diff
+---@field skipped savepoint.Id[] Objects of which no scratch instance can be made.
 
 local function no_data()
   return {}
@@ -31,56 +35,97 @@ local function make_twin(state, image, entry, data, parent)
   end
 end
 
+--- Turns a table into a twin that only answers to its ID.
+---@param state savepoint.State
+---@param twin table
+---@param id savepoint.Id
+local function make_inert(state, twin, id)
+  debug.setmetatable(twin, nil)
+  for key in next, twin do
+    twin[key] = nil
+  end
+  twin[state.id_field], twin.get_save_data = id, no_data
+  return twin
+end
+
+--- Fills in `twins`, and adds to `constructed` the entries that the game's own `new` has made.
 ---@param state savepoint.State
 ---@param image savepoint.Image
 ---@param twins table<integer, any>
----@param audited integer[]
-local function build_twins(state, image, twins, audited)
-  local read = validation.data_reader(state, image, image.link_ids, true)
+---@param constructed integer[]
+---@return table<integer, boolean> is_audited
+local function make_twins(state, image, twins, constructed)
+  local read, is_audited = validation.data_reader(state, image, image.link_ids, true), {}
   for _, entry in ipairs(image.order) do
     local name, parent = core.describe(image, entry) .. ": new", twins[image.parents[entry]]
-    twins[entry] = image.objects[entry] and failure.call_hook(name, make_twin, state, image, entry, read(entry), parent)
-    audited[#audited + 1] = twins[entry] and entry or nil
-    twins[entry] = twins[entry] or { [state.id_field] = image.ids[entry], get_save_data = no_data }
+    local twin = image.objects[entry] and failure.call_hook(name, make_twin, state, image, entry, read(entry), parent)
+    constructed[#constructed + 1] = twin and images.kind(image, entry).new and entry or nil
+    twins[entry], is_audited[entry] = twin or make_inert(state, {}, image.ids[entry]), twin ~= nil
   end
-  read = validation.data_reader(state, image, twins, false)
-  for _, entry in ipairs(audited) do
-    local name = core.describe(image, entry) .. ": apply_save_data"
-    failure.call_hook(name, lifecycle.apply, image, entry, twins[entry], read(entry))
+  return is_audited
+end
+
+---@param state savepoint.State
+---@param image savepoint.Image
+---@param twins table<integer, any>
+---@param is_audited table<integer, boolean>
+local function apply_to_twins(state, image, twins, is_audited)
+  local read = validation.data_reader(state, image, twins, false)
+  for _, entry in ipairs(image.order) do
+    if is_audited[entry] then
+      local kind = images.kind(image, entry)
+      local applied, traceback = core.call(lifecycle.apply, image, entry, twins[entry], read(entry))
+      if not applied and kind.fixed and not kind.new then
+        -- A load never hands it a blank instance, so its hook may count on what the game has built.
+        is_audited[entry] = false
+        make_inert(state, twins[entry], image.ids[entry])
+      elseif not applied then
+        images.refuse(image, entry, "hook", "apply_save_data raised: %s", traceback)
+      end
+    end
   end
 end
 
---- The audited entries' records, as the world saves them and as their twins do.
+--- The diff of the records as the world saves them and as their twins do.
 ---@param state savepoint.State
 ---@param image savepoint.Image
 ---@param twins table<integer, any>
----@param audited integer[]
-local function compare(state, image, twins, audited)
-  build_twins(state, image, twins, audited)
-  local roots, before, after = {}, {}, {}
+---@param constructed integer[]
+local function compare(state, image, twins, constructed)
+  local is_audited = make_twins(state, image, twins, constructed)
+  apply_to_twins(state, image, twins, is_audited)
+  local roots, before, after, skipped = {}, {}, {}, {}
   for position, entry in ipairs(image.order) do
     roots[position] = twins[entry]
   end
   local again = core.capture(state, { roots = roots, resources = {}, limits = state.defaults.limits, generates = true })
   local read_before, read_after = snapshots.record_reader(image), snapshots.record_reader(again)
-  for position, entry in ipairs(audited) do
-    before[position], after[position] = read_before(entry), read_after(core.find(again, image.ids[entry]))
-    after[position].parent = before[position].parent -- a forgotten child shows in its owner's data
+  local conformer = conform.new()
+  for _, entry in ipairs(image.order) do
+    if is_audited[entry] then
+      local old, new = read_before(entry), read_after(core.find(again, image.ids[entry]))
+      if image.untidy[entry] then -- the twin was given its defaults
+        conform.record(conformer, images.kind(image, entry).record, old.data)
+      end
+      new.parent = old.parent -- a forgotten child shows in its owner's data
+      before[#before + 1], after[#after + 1] = old, new
+    elseif image.objects[entry] then
+      skipped[#skipped + 1] = image.ids[entry]
+    end
   end
   core.discard(again)
-  return diff({ savepoint = 1, objects = before }, { savepoint = 1, objects = after })
+  local result = diff({ savepoint = 1, objects = before }, { savepoint = 1, objects = after }) --[[@as savepoint.Audit]]
+  result.skipped = core.sorted(skipped)
+  return result
 end
 
 ---@param state savepoint.State
 local function audit(state)
   local image = images.with_columns((saving.capture(state, state.defaults)))
-  local asked, next_id, twins, audited, constructed = state.deferred, state.next_id, {}, {}, {}
+  local asked, next_id, twins, constructed = state.deferred, state.next_id, {}, {}
   -- What constructors add to the world is scratch too.
   state.deferred = {}
-  local succeeded, result = pcall(compare, state, image, twins, audited)
-  for _, entry in ipairs(audited) do
-    constructed[#constructed + 1] = images.kind(image, entry).new and entry or nil
-  end
+  local succeeded, result = pcall(compare, state, image, twins, constructed)
   lifecycle.unload(state, {}, setmetatable({ objects = twins }, { __index = image }), constructed)
   state.deferred, state.next_id = asked, next_id
   core.drop_records(image)
@@ -91,7 +136,7 @@ local function audit(state)
 end
 
 ---@param state savepoint.State
----@return savepoint.Diff
+---@return savepoint.Audit
 return function(state)
   return (state_of_world.exclusively(state, "audit", audit))
 end
