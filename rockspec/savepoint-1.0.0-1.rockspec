@@ -2,7 +2,7 @@ rockspec_format = "3.0"
 package = "savepoint"
 version = "1.0.0-1"
 
--- `make rocks` makes this archive. `luarocks make` builds the checkout, and does not need it.
+-- `luarocks make` builds the checkout and ignores this. `make rocks` and `luarocks new_version` replace it.
 source = { url = "file://savepoint-1.0.0.tar.gz" }
 
 description = {

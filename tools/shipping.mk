@@ -1,6 +1,7 @@
 # The ways to ship savepoint, which docs/shipping.md describes.
 
-RELEASE = savepoint-1.0.0
+VERSION = 1.0.0
+RELEASE = savepoint-$(VERSION)
 LIBRARY_ROCKSPEC = rockspec/$(RELEASE)-1.rockspec
 COMMAND_ROCKSPEC = $(wildcard rockspec/cli/*.rockspec)
 LIBRARY_LUA = $(sort $(shell find lua -name '*.lua' -not -path 'lua/savepoint/cli/*'))
@@ -26,8 +27,10 @@ rocks:
 	$(call need,luarocks git zip)
 	mkdir -p $(BUILD)/rocks
 	git archive --prefix=$(RELEASE)/ --output=$(BUILD)/rocks/$(RELEASE).tar.gz HEAD
-	cp $(LIBRARY_ROCKSPEC) $(COMMAND_ROCKSPEC) $(BUILD)/rocks
-	cd $(BUILD)/rocks && for rockspec in *.rockspec; do luarocks pack $$rockspec || exit; done
+	cd $(BUILD)/rocks && for rockspec in $(LIBRARY_ROCKSPEC) $(COMMAND_ROCKSPEC); do \
+	  luarocks new_version "$(CURDIR)/$$rockspec" $(VERSION)-1 "file://$$PWD/$(RELEASE).tar.gz" && \
+	  luarocks pack "$${rockspec##*/}" || exit; \
+	done
 
 # The rockspecs call these. With no objects kept, sudo leaves no file of root's here, and no Lua gets another's core.
 rock-library:

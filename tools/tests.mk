@@ -3,7 +3,7 @@
 SPEC_PACKAGES = lua-busted lua-argparse lua-penlight lua-dkjson iso-codes
 THREAD_SPECS = $(shell grep -l save_async spec/*_spec.lua)
 
-# A Lua 5.5 with bin/lua and lib/pkgconfig/lua.pc, as conda-forge's is.
+# Holds Lua 5.5 and a LuaRocks that knows it, laid out as conda-forge's are. .ci/run installs them there.
 LUA55_PREFIX ?= build/tools
 LUA55 = $(abspath $(LUA55_PREFIX))
 FOR_LUA55 = LUA='$(LUA55)/bin/lua' LUA_PACKAGE='$(LUA55)/lib/pkgconfig/lua.pc' BUILD=build/lua5.5
@@ -59,4 +59,4 @@ crossing-read:
 
 test-install:
 	$(call need,$(SPEC_PACKAGES) $(PACKAGES_FOR_luajit) luarocks git zip unzip love)
-	@LUA55='$(LUA55)' /usr/bin/busted --lua=lua5.4 --pattern=_check spec/shipping
+	@LUA55='$(LUA55)' lua5.4 /usr/bin/busted --pattern=_check spec/shipping

@@ -95,7 +95,7 @@ describe("an install", function()
   end)
 
   it("for Lua 5.5 works", function()
-    run('cd "$clone"; luarocks --lua-version 5.5 --lua-dir "$lua55" --tree "$tree" make')
+    run('cd "$clone"; "$lua55/bin/luarocks" --lua-version 5.5 --tree "$tree" make')
     assert_plays_harbor("5.5", '"$lua55/bin/lua"')
   end)
 
