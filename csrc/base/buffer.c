@@ -1,5 +1,4 @@
 #include "base/buffer.h"
-#include <stdlib.h>
 
 enum { FIRST_CAPACITY = 512 };
 
@@ -28,10 +27,4 @@ void *sp_buffer_extend_zeroed(lua_State *L, SpBuffer *buffer, size_t count, size
     sp_fail_memory(L);
   }
   return memset(sp_buffer_extend(L, buffer, count * item_size), 0, count * item_size);
-}
-
-void sp_buffer_free(SpBuffer *buffer) {
-  if (buffer->data) {
-    free(sp_buffer_take(buffer).data);
-  }
 }

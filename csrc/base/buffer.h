@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include <stdlib.h>
 
 // Every offset and count fits an int, as LuaJIT's table functions need.
 #define SP_MAX_BYTES ((uint32_t)INT32_MAX)
@@ -19,7 +20,12 @@ typedef struct {
 
 // Makes room for `extra` more bytes. False means that memory ran out.
 bool sp_buffer_try_reserve(SpBuffer *buffer, size_t extra);
-void sp_buffer_free(SpBuffer *buffer);
+static inline void sp_buffer_free(SpBuffer *buffer) {
+  if (buffer->data) {
+    free(buffer->data);
+    *buffer = (SpBuffer){0};
+  }
+}
 
 // Returns where `extra` more bytes can be written; sp_buffer_commit then says where they ended.
 SP_INLINE uint8_t *sp_buffer_reserve(lua_State *L, SpBuffer *buffer, size_t extra) {

@@ -20,9 +20,14 @@ SP_INLINE uint64_t sp_address_key(const void *address) {
   return (uintptr_t)address;
 }
 
+// Where the search for `key` starts, in a map that has slots.
+SP_INLINE SpMapSlot *sp_map_home(const SpMap *map, uint64_t key) {
+  return &map->slots[(uint32_t)(((key ^ key >> 29) * SP_GOLDEN_RATIO) >> 32) & map->mask];
+}
+
 // The slot that holds `key`, or the empty one where it would go.
 SP_INLINE SpMapSlot *sp_map_probe(const SpMap *map, uint64_t key) {
-  uint32_t at = (uint32_t)(((key ^ key >> 29) * SP_GOLDEN_RATIO) >> 32) & map->mask;
+  size_t at = (size_t)(sp_map_home(map, key) - map->slots);
   while (map->slots[at].key != key && map->slots[at].key != 0) {
     at = (at + 1) & map->mask;
   }

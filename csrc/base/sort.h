@@ -7,6 +7,7 @@
 typedef struct {
   SpScalar key;
   uint32_t position; // whatever the caller needs to find the thing again
+  uint8_t bytes[4];  // the sort's own
 } SpSortItem;
 
 // Pushes a userdata with room for `count` items, so that an error cannot leak them.

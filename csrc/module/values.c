@@ -123,7 +123,7 @@ static int read_document(lua_State *L, Decoding *decoding, const uint8_t *bytes,
   pause_collector(L, decoding, size);
   sp_push_pool(L, &decoding->document);
   sp_reader_open(reader, L, &decoding->document, lua_gettop(L), REGISTRY);
-  reader->max_depth = sp_count_field(L, LIMITS, "depth");
+  reader->max_depth = sp_to_limits(L, LIMITS).depth;
   reader->frames = &decoding->frames;
   reader->budget = (int64_t)size;
   sp_read_value(reader);
@@ -157,8 +157,10 @@ static int read_json(lua_State *L, Decoding *decoding) {
   }
   pause_collector(L, decoding, json->size);
   bool has_names = sp_push_json(L, json);
-  lua_pushstring(L, has_names || json->nesting > limits.depth ? "unchecked json" : "json");
-  return 2;
+  lua_pushliteral(L, "json");
+  sp_push_integer(L, json->nesting);
+  lua_pushboolean(L, has_names);
+  return 4;
 }
 
 static int decode_body(lua_State *L) {
@@ -172,7 +174,7 @@ static int decode_body(lua_State *L) {
   }
   SpFrame frame;
   SpStatus status;
-  if (!sp_frame_read(bytes, size, sp_count_field(L, LIMITS, "bytes"), &frame, &status)) {
+  if (!sp_frame_read(bytes, size, sp_to_limits(L, LIMITS).bytes, &frame, &status)) {
     sp_fail_status(L, &status);
   }
   if (frame.flags & SP_FRAME_WORLD) {
@@ -190,7 +192,7 @@ static int decode_body(lua_State *L) {
 }
 
 // decode(bytes, registry, limits): the value, and for anything but a binary value what the bytes were.
-// "world" comes with no value. JSON's names stay tagged; it is "unchecked json" if it has any, or may be too deep.
+// "world" comes with no value. "json" comes with its depth, and whether it has names, which are still tagged.
 static int decode(lua_State *L) {
   return run_decoding(L, decode_body);
 }
@@ -244,12 +246,27 @@ static int sorted(lua_State *L) {
   return 1;
 }
 
+static void add_default_limits(lua_State *L) {
+  lua_pushnil(L);
+  SpLimits limits = sp_to_limits(L, -1);
+  lua_pop(L, 1);
+  const char *const names[] = {"bytes", "depth", "objects", "id"};
+  const uint32_t values[] = {limits.bytes, limits.depth, limits.objects, limits.id};
+  lua_newtable(L);
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    sp_push_integer(L, values[i]);
+    lua_setfield(L, -2, names[i]);
+  }
+  lua_setfield(L, -2, "default_limits");
+}
+
 void sp_add_value_functions(lua_State *L) {
   static const luaL_Reg FUNCTIONS[] = {{"pack", pack},     {"unpack", unpack},   {"encode", encode},
                                        {"decode", decode}, {"to_json", to_json}, {"to_id", to_id},
                                        {"quote", quote},   {"sorted", sorted},   {NULL, NULL}};
   static const char *const TAGGED[SP_TAGGED_SORTS] = {"ref", "constant", "resource", "typed"};
   luaL_setfuncs(L, FUNCTIONS, 0);
+  add_default_limits(L);
   for (int sort = 0; sort < SP_TAGGED_SORTS; sort++) {
     lua_pushinteger(L, sort);
     lua_pushcclosure(L, make_tagged, 1);

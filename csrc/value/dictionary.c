@@ -1,4 +1,5 @@
 #include "value/dictionary.h"
+#include "base/prefetch.h"
 
 static void anchor(lua_State *L, const SpDictionary *dictionary, int index) {
   if (dictionary->anchors) {
@@ -62,6 +63,7 @@ bool sp_met_content(lua_State *L, SpDictionary *dictionary, int index) {
 uint32_t sp_add_lone_shape(lua_State *L, SpDictionary *dictionary, const SpSortItem *keys, uint32_t count) {
   sp_buffer_add_varint(L, &dictionary->shapes, count);
   for (uint32_t i = 0; i < count; i++) {
+    sp_prefetch(keys[count - i > SP_PREFETCH_BATCH ? i + SP_PREFETCH_BATCH : i].key.text);
     sp_buffer_add_varint(L, &dictionary->shapes, add_string(L, dictionary, keys[i].key.text, keys[i].key.length));
   }
   return dictionary->shape_count++;

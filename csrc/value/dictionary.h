@@ -40,6 +40,14 @@ const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void
 void sp_dictionary_finish(lua_State *L, const SpDictionary *dictionary, SpBuffer *out);
 void sp_dictionary_free(SpDictionary *dictionary);
 
+SP_INLINE bool sp_met_before(lua_State *L, SpDictionary *dictionary, int index, const char *text, size_t offset) {
+  enum { WORTH_TRACKING = 256 }; // a document that ends before this could save next to nothing
+  if (dictionary->by_content) {
+    return sp_met_content(L, dictionary, index);
+  }
+  return offset >= WORTH_TRACKING && sp_address_set_add(L, &dictionary->met, text);
+}
+
 // A string is written in place the first time, since most never come again, and goes into the pool the second.
 SP_INLINE void sp_write_string(lua_State *L, SpDictionary *dictionary, SpBuffer *out, int index) {
   size_t length;
@@ -47,8 +55,7 @@ SP_INLINE void sp_write_string(lua_State *L, SpDictionary *dictionary, SpBuffer 
   uint32_t number = sp_map_get(&dictionary->pooled, sp_address_key(text));
   if (number > 0) {
     number--;
-  } else if (dictionary->by_content ? sp_met_content(L, dictionary, index)
-                                    : sp_address_set_add(L, &dictionary->met, text)) {
+  } else if (sp_met_before(L, dictionary, index, text, out->size)) {
     number = sp_pool_string(L, dictionary, index);
   } else {
     sp_put_string(L, out, text, length);

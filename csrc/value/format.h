@@ -45,7 +45,11 @@ typedef struct {
   uint32_t bytes, depth, objects, id;
 } SpLimits;
 
+// Nil stands for the defaults, which spares a tiny value the look-ups.
 static inline SpLimits sp_to_limits(lua_State *L, int table) {
+  if (lua_isnil(L, table)) {
+    return (SpLimits){.bytes = 1 << 30, .depth = 1000000, .objects = 10000000, .id = 256};
+  }
   return (SpLimits){.bytes = sp_count_field(L, table, "bytes"),
                     .depth = sp_count_field(L, table, "depth"),
                     .objects = sp_count_field(L, table, "objects"),

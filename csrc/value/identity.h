@@ -1,43 +1,43 @@
-// Where each table was written, so that a second mention can refer to the first. Most tables are met once, so
-// they are only logged, and the log is indexed when one seems to come again.
+// Remembers a number for each address, such as where a table was written. Most are met once, so they are only
+// logged, and the log is indexed when one seems to come again. All zeros is an empty set.
 #ifndef SP_IDENTITY_H
 #define SP_IDENTITY_H
 
 #include "base/address_set.h"
 
+enum { SP_FEW_IDENTITIES = 4 };
+
 typedef struct {
   const void *address;
-  uint32_t offset;
+  uint32_t number;
 } SpSighting;
 
 typedef struct {
+  uint32_t count;
+  SpSighting few[SP_FEW_IDENTITIES]; // all of them, while they fit: a small value then allocates nothing
   SpAddressSet met;
-  SpBuffer log;  // SpSighting, not yet in `offsets`
-  SpMap offsets; // address -> offset + 1
+  SpBuffer log;  // SpSighting, not yet in `numbers`
+  SpMap numbers; // address -> number + 1
 } SpIdentities;
 
-// Returns the table's earlier offset plus one; or 0, having noted that it is at `offset`.
-SP_INLINE uint32_t sp_identify(lua_State *L, SpIdentities *known, const void *address, uint32_t offset) {
+// Brings `numbers` up to date, and returns it.
+const SpMap *sp_index_identities(lua_State *L, SpIdentities *known);
+uint32_t sp_identify_among_few(lua_State *L, SpIdentities *known, SpSighting sighting);
+void sp_identities_free(SpIdentities *known);
+
+// Returns the address's earlier number plus one; or 0, having given it `number`.
+SP_INLINE uint32_t sp_identify(lua_State *L, SpIdentities *known, const void *address, uint32_t number) {
+  if (known->count <= SP_FEW_IDENTITIES) {
+    return sp_identify_among_few(L, known, (SpSighting){address, number});
+  }
   if (sp_address_set_add(L, &known->met, address)) {
-    const SpSighting *log = SP_ITEMS(SpSighting, known->log);
-    uint32_t count = SP_COUNT(SpSighting, known->log);
-    for (uint32_t i = 0; i < count; i++) {
-      sp_map_set(L, &known->offsets, sp_address_key(log[i].address), log[i].offset + 1);
-    }
-    known->log.size = 0;
-    uint32_t earlier = sp_map_get(&known->offsets, sp_address_key(address));
+    uint32_t earlier = sp_map_get(sp_index_identities(L, known), sp_address_key(address));
     if (earlier > 0) {
       return earlier;
     }
   }
-  *SP_PUSH(L, SpSighting, known->log) = (SpSighting){address, offset};
+  *SP_PUSH(L, SpSighting, known->log) = (SpSighting){address, number};
   return 0;
-}
-
-static inline void sp_identities_free(SpIdentities *known) {
-  sp_address_set_free(&known->met);
-  sp_buffer_free(&known->log);
-  sp_map_free(&known->offsets);
 }
 
 #endif

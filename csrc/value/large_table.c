@@ -1,4 +1,5 @@
 // Chooses how to write a table that is neither a small record nor a small sequence.
+#include "base/prefetch.h"
 #include "value/packed.h"
 #include "value/writer_frame.h"
 
@@ -28,30 +29,46 @@ static void put_map(SpWriter *writer, uint32_t sequence, uint32_t pairs) {
   sp_buffer_add_u32(writer->L, &writer->out, pairs);
 }
 
-// Copies the entries out, so that they can be sorted and game code cannot change them. The sequence comes first.
-static void begin_listing(SpWriter *writer, SpWriterFrame *frame, uint32_t sequence, uint32_t count) {
-  lua_State *L = writer->L;
-  int listing = frame->base + 1;
+// Pushes a list of the table's keys and values in turn, the sequence first.
+static void push_entries(lua_State *L, int table, uint32_t sequence, uint32_t count) {
   lua_createtable(L, 2 * (int)count, 0);
-  SpSortItem *items = sp_push_sort_items(L, count);
+  int listing = lua_gettop(L);
   uint32_t others = sequence;
   uint32_t listed = 0;
-  bool all_strings = true;
-  for (lua_pushnil(L); lua_next(L, frame->table); listed++) {
-    SpScalar key = sp_to_scalar(L, -2);
-    bool in_sequence = key.type == SP_INTEGER && key.integer >= 1 && key.integer <= sequence;
-    uint32_t position = in_sequence ? (uint32_t)key.integer - 1 : others++;
+  for (lua_pushnil(L); lua_next(L, table); listed++) {
+    int64_t key;
+    bool in_sequence = sequence > 0 && sp_is_integer(L, -2, &key) && key >= 1 && key <= sequence;
+    uint32_t position = in_sequence ? (uint32_t)key - 1 : others++;
     if (position >= count) {
       break;
     }
-    all_strings = all_strings && key.type == SP_STRING;
-    items[position] = (SpSortItem){.key = key, .position = position};
     lua_rawseti(L, listing, 2 * (int)position + 2);
     lua_pushvalue(L, -1);
     lua_rawseti(L, listing, 2 * (int)position + 1);
   }
   if (listed != count || others != count) { // a finaliser ran while the copy was being allocated
     sp_fail(L, "invalid", "a table changed while it was being saved");
+  }
+}
+
+// Copies the entries out, so that they can be sorted and game code cannot change them.
+static void begin_listing(SpWriter *writer, SpWriterFrame *frame, uint32_t sequence, uint32_t count) {
+  lua_State *L = writer->L;
+  int listing = frame->base + 1;
+  push_entries(L, frame->table, sequence, count);
+  SpSortItem *items = sp_push_sort_items(L, count);
+  bool all_strings = true;
+  for (uint32_t done = 0; done < count; done += SP_PREFETCH_BATCH) {
+    uint32_t batch = count - done < SP_PREFETCH_BATCH ? count - done : SP_PREFETCH_BATCH;
+    for (uint32_t i = 0; i < batch; i++) {
+      lua_rawgeti(L, listing, 2 * (int)(done + i) + 1);
+      sp_prefetch_value(L, -1);
+    }
+    for (uint32_t i = 0; i < batch; i++) {
+      items[done + i] = (SpSortItem){.key = sp_to_scalar(L, listing + 2 + (int)i), .position = done + i};
+      all_strings = all_strings && items[done + i].key.type == SP_STRING;
+    }
+    lua_settop(L, listing + 1);
   }
   if (writer->options.sorted) {
     sp_order_keys(L, &writer->key_order, listing, items + sequence, count - sequence);
@@ -82,7 +99,7 @@ void sp_begin_large_table(SpWriter *writer, SpWriterFrame *frame, bool copy) {
     return;
   }
   uint32_t count = length > 0 || lists ? count_entries(writer, frame->table) : UINT32_MAX;
-  uint32_t sequence = count_sequence(L, frame->table);
+  uint32_t sequence = length > 0 ? count_sequence(L, frame->table) : 0;
   if (sequence == count && !(copy && writer->runs_game_code)) {
     frame->count = count;
     sp_put_numbered(L, &writer->out, SP_TAG_ARRAY, count);

@@ -17,6 +17,10 @@ typedef struct {
 } Frame;
 
 void sp_push_pool(lua_State *L, const SpDocument *document) {
+  if (document->string_count == 0) {
+    lua_pushnil(L);
+    return;
+  }
   lua_createtable(L, (int)document->string_count, 0);
   for (uint32_t i = 0; i < document->string_count; i++) {
     const SpScalar *string = sp_pooled(document, i);

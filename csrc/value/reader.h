@@ -22,7 +22,7 @@ typedef struct {
   uint32_t depth, room;
 } SpReader;
 
-// Pushes a list of the document's pooled strings.
+// Pushes a list of the document's pooled strings; nil if it has none.
 void sp_push_pool(lua_State *L, const SpDocument *document);
 
 // Pushes the slots that the reader works in. `registry`, which may hold nil, names the types and constants.

@@ -384,6 +384,11 @@ static bool write_listing(SpWriter *writer, SpWriterFrame *frame) {
   const SpSortItem *items = lua_touserdata(L, listing + 1);
   while (frame->in_key || frame->next < frame->count) {
     if (!frame->in_key) {
+      for (uint32_t i = frame->next;
+           frame->next % SP_PREFETCH_BATCH == 0 && i < frame->count && i < frame->next + SP_PREFETCH_BATCH; i++) {
+        lua_rawgeti(L, listing, 2 * (int)items[i].position + 2);
+        sp_prefetch_value(L, -1);
+      }
       int position = (int)items[frame->next++].position;
       lua_settop(L, listing + 1);
       lua_rawgeti(L, listing, 2 * position + 1);
@@ -444,7 +449,16 @@ static void write_frames(SpWriter *writer) {
 }
 
 void sp_write_value(SpWriter *writer, int index) {
-  begin_slot(writer, index);
+  lua_State *L = writer->L;
+  // No other table is likely to have the outermost one's keys, so a shape for them would only cost time.
+  bool is_plain = lua_istable(L, index) && !writer->natures.stand_ins && !writer->options.sorted;
+  if (is_plain && !lua_getmetatable(L, index)) {
+    sp_identify(L, &writer->identities, lua_topointer(L, index), (uint32_t)writer->out.size);
+    sp_begin_large_table(writer, open_frame(writer, index), false);
+  } else {
+    lua_pop(L, is_plain);
+    begin_slot(writer, index);
+  }
   write_frames(writer);
 }
 

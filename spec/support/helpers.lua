@@ -77,13 +77,6 @@ function helpers.assert_raises(part, slip)
   assert.is_truthy(tostring(message):find(part, 1, true), ("%q is not in: %s"):format(part, tostring(message)))
 end
 
---- A function that gives the same integers in 1..limit on every run and every Lua.
-function helpers.random_source(seed)
-  seed = seed * 7919 % 2147483646 + 1
-  return function(limit)
-    seed = seed * 48271 % 2147483647
-    return seed % limit + 1
-  end
-end
+helpers.random_source = require("spec.support.random_source")
 
 return helpers

@@ -1,6 +1,7 @@
 -- How large a save may be.
 
 local arguments = require("savepoint.base.arguments")
+local core = require("savepoint.core")
 
 ---@class savepoint.Limits
 ---@field bytes? integer Decompressed size. Default 1 GiB.
@@ -15,7 +16,7 @@ local MOST = 2147483647
 local limits = {}
 
 ---@type savepoint.Limits
-limits.DEFAULT = { bytes = 1073741824, objects = 10000000, depth = 1000000, id = 256, level = 256 }
+limits.DEFAULT = arguments.merge(core.default_limits, { level = 256 })
 
 --- For bytes that only pass from one part of the library to another.
 ---@type savepoint.Limits

@@ -52,16 +52,22 @@ local function encode(value, names, bounds, format)
   return core.encode(value, names, bounds, format.sorted, format.compress)
 end
 
-local function decode(bytes, names, bounds)
-  local value, found = core.decode(bytes, names, bounds)
+--- Finishes what the core has decoded.
+local function interpret(bytes, names, bounds, value, found, depth, has_names)
   if found == "world" then
     return snapshots.from_binary(bytes, bounds)
   elseif found and snapshots.is_snapshot(value) then
     return snapshots.tidy(value, nil, bounds)
-  elseif found == "unchecked json" then
-    return core.unpack(core.pack(value, nil, arguments.merge(limits.NONE, { depth = bounds.depth })), names, bounds)
+  elseif found and depth > bounds.depth then
+    failure.raise("limit", "tables are nested deeper than the limit of %d", bounds.depth)
+  elseif names and has_names then
+    return core.unpack(core.pack(value, nil, limits.NONE), names, limits.NONE)
   end
   return value
+end
+
+local function decode(bytes, names, bounds)
+  return interpret(bytes, names, bounds, core.decode(bytes, names, bounds))
 end
 
 local function write(path, ...)
@@ -80,8 +86,9 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function values.encode(value, options)
-  if options == nil and not snapshots.is_snapshot(value) then -- the common case, with as little around it as can be
-    local succeeded, bytes = pcall(core.encode, value, nil, limits.DEFAULT)
+  -- The common case, with as little around it as can be.
+  if options == nil and (type(value) ~= "table" or rawget(value, "savepoint") == nil) then
+    local succeeded, bytes = pcall(core.encode, value)
     if succeeded then
       return bytes
     end
@@ -98,6 +105,15 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function values.decode(bytes, options)
+  if options == nil and type(bytes) == "string" then -- as in `encode`
+    local succeeded, value, found, depth = pcall(core.decode, bytes)
+    if not succeeded then
+      return failure.settle(nil, false, value)
+    elseif found then
+      return failure.catch(nil, interpret, bytes, nil, limits.DEFAULT, value, found, depth)
+    end
+    return value
+  end
   arguments.check("decode", "the bytes", bytes, arguments.string)
   local _, names, bounds = resolve("decode", options)
   return failure.catch(nil, decode, bytes, names, bounds)

@@ -1,0 +1,51 @@
+#include "value/identity.h"
+#include "base/prefetch.h"
+
+static void outgrow_few(lua_State *L, SpIdentities *known) {
+  for (uint32_t i = 0; i < known->count; i++) {
+    sp_address_set_add(L, &known->met, known->few[i].address);
+    *SP_PUSH(L, SpSighting, known->log) = known->few[i];
+  }
+  known->count = SP_FEW_IDENTITIES + 1;
+}
+
+uint32_t sp_identify_among_few(lua_State *L, SpIdentities *known, SpSighting sighting) {
+  for (uint32_t i = 0; i < known->count; i++) {
+    if (known->few[i].address == sighting.address) {
+      return known->few[i].number + 1;
+    }
+  }
+  if (known->count < SP_FEW_IDENTITIES) {
+    known->few[known->count++] = sighting;
+  } else {
+    outgrow_few(L, known);
+    sp_address_set_add(L, &known->met, sighting.address);
+    *SP_PUSH(L, SpSighting, known->log) = sighting;
+  }
+  return 0;
+}
+
+const SpMap *sp_index_identities(lua_State *L, SpIdentities *known) {
+  if (known->count <= SP_FEW_IDENTITIES) {
+    outgrow_few(L, known);
+  }
+  const SpSighting *log = SP_ITEMS(SpSighting, known->log);
+  uint32_t count = SP_COUNT(SpSighting, known->log);
+  if (count > SP_PREFETCH_BATCH) {
+    sp_map_reserve(L, &known->numbers, known->numbers.count + count);
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    if (count - i > SP_PREFETCH_BATCH) {
+      sp_prefetch(sp_map_home(&known->numbers, sp_address_key(log[i + SP_PREFETCH_BATCH].address)));
+    }
+    sp_map_set(L, &known->numbers, sp_address_key(log[i].address), log[i].number + 1);
+  }
+  known->log.size = 0;
+  return &known->numbers;
+}
+
+void sp_identities_free(SpIdentities *known) {
+  sp_address_set_free(&known->met);
+  sp_buffer_free(&known->log);
+  sp_map_free(&known->numbers);
+}
