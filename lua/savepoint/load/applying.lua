@@ -4,12 +4,15 @@
 local core = require("savepoint.core")
 local images = require("savepoint.snapshot.images")
 local lifecycle = require("savepoint.load.lifecycle")
+local mending = require("savepoint.load.mending")
 local plans = require("savepoint.load.plans")
 local resources = require("savepoint.world.resources")
 local validation = require("savepoint.schema.validation")
 
 ---@class savepoint.Progress
 ---@field entry? integer The one at hand.
+---@field kept_entry? integer The live one at hand, while kept objects are mended.
+---@field mended? boolean That has begun.
 ---@field hook? string The one that is running.
 ---@field refusal? string Why the load stopped itself, if no hook raised.
 ---@field touched table<integer, true> Reused entries and resources that game code has been let at.
@@ -17,6 +20,8 @@ local validation = require("savepoint.schema.validation")
 ---@field made table<any, true> What `new` and class libraries have returned.
 
 local LACKS_HOOK = "it has no %s, and its kind declares no fields"
+
+local REQUIRED_HOOKS = { "get_save_data", "apply_save_data" }
 
 local applying = {}
 
@@ -27,7 +32,7 @@ local function refuse(progress, why)
   error(why)
 end
 
---- Makes an object with the game's own code, and gives it its ID and, where it has no class, its kind.
+--- Makes an object with the game's own code, and gives it its ID and, where its class does not tell, its kind.
 ---@param state savepoint.State
 ---@param kind savepoint.Kind
 ---@param id savepoint.Id
@@ -44,7 +49,7 @@ function applying.construct(state, kind, id, data, parent)
   end
   if type(object) == "table" then
     rawset(object, state.id_field, id)
-    if not (kind.metatable and debug.getmetatable(object)) then
+    if state.kind_by_metatable[debug.getmetatable(object)] ~= kind then
       rawset(object, "save_kind", kind.name)
     end
   elseif type(object) == "userdata" then
@@ -79,6 +84,8 @@ local function spawn_all(state, plan, progress)
       local object, returned = applying.construct(state, kind, ids[entry], data, objects[parent])
       if not object then
         refuse(progress, "new: expected it to return the object, got " .. core.quote(returned))
+      elseif progress.made[object] then
+        refuse(progress, "new: expected a new object, got one that it has already returned")
       end
       objects[entry], progress.made[object] = object, true
     end
@@ -104,9 +111,33 @@ local function find_required(image, entries, name)
   return hooks
 end
 
---- Refuses a plan that would reuse an object which cannot take its data.
+--- The hook that a kind's empty instances would lack. What `new` makes shows only once it is made.
+---@param kind savepoint.Kind|false
+---@return string?
+local function hook_lacked_by(kind)
+  if not kind or kind.new or kind.record or kind.fixed then
+    return nil
+  end
+  -- It has no other metamethod of the class, such as __gc.
+  local probe = setmetatable({}, { __index = kind.metatable and rawget(kind.metatable, "__index") })
+  for _, name in ipairs(REQUIRED_HOOKS) do
+    if not (kind[name] or type(getmetatable(probe).__index) == "function" or core.look_up(probe, name)) then
+      return name
+    end
+  end
+end
+
+--- Refuses a plan that would reuse or spawn an object which cannot take its data.
 ---@param plan savepoint.Plan
-function applying.check_reused(plan)
+function applying.check_hooks(plan)
+  for number, kind in ipairs(plan.saved.kinds) do
+    local name = hook_lacked_by(kind)
+    for _, entry in ipairs(name and plan.spawns or {}) do
+      if plan.saved.kind_numbers[entry] == number then
+        images.refuse(plan.saved, entry, "invalid", LACKS_HOOK, name)
+      end
+    end
+  end
   local _, lacking = find_required(plan.saved, plan.reuses, "apply_save_data")
   if lacking then
     images.refuse(plan.saved, lacking, "invalid", LACKS_HOOK, "apply_save_data")
@@ -118,7 +149,7 @@ end
 ---@return table<integer, function>
 local function find_appliers(plan, progress)
   local hooks = {}
-  for _, name in ipairs({ "get_save_data", "apply_save_data" }) do
+  for _, name in ipairs(REQUIRED_HOOKS) do
     hooks, progress.entry = find_required(plan.saved, plan.spawns, name)
     if progress.entry then
       refuse(progress, LACKS_HOOK:format(name))
@@ -183,7 +214,8 @@ end
 ---@param read fun(entry: integer, into: table?): table
 local function apply_objects(plan, progress, hooks, read)
   local saved = plan.saved
-  local order, objects, kinds, numbers, untidy = saved.order, saved.objects, saved.kinds, saved.kind_numbers, saved.untidy
+  local order, objects, untidy = saved.order, saved.objects, saved.untidy
+  local kinds, numbers = saved.kinds, saved.kind_numbers
   for position = 1, #order do
     local entry = order[position]
     local object = objects[entry]
@@ -216,6 +248,9 @@ function applying.run(state, plan, progress)
   local hooks = find_appliers(plan, progress)
   local current = plan.traits and current_data(plan, progress)
   reset_reused(state, plan, progress)
+  if plan.mends then
+    mending.run(state, plan, progress)
+  end
   local read_saved = validation.data_reader(state, saved, saved.objects, false, plan.traits)
   progress.hook = "apply_save_data"
   for entry = 1, saved.resource_count do

@@ -49,7 +49,7 @@ local function call_each(problems, image, entries, name, first, last, step)
   if find then
     for position = first, last, step do
       local entry = entries[position]
-      local object = image.objects[entry]
+      local object = entry > image.resource_count and image.objects[entry]
       local hook = object and find(entry)
       if hook then
         lifecycle.attempt(problems, image, entry, name, hook, object)
@@ -72,18 +72,24 @@ function lifecycle.unload(state, problems, image, entries)
   end
 end
 
---- Calls after_load on the objects, parents first, then on the resources.
+--- Calls after_load on the objects among `entries`.
+---@param problems string[]
+---@param image savepoint.Image
+---@param entries integer[] parents first
+function lifecycle.wake_objects(problems, image, entries)
+  call_each(problems, image, entries, "after_load", 1, #entries, 1)
+end
+
+--- Calls after_load on the resources among `entries`.
 ---@param state savepoint.State
 ---@param problems string[]
 ---@param image savepoint.Image
 ---@param entries integer[]
----@param resource_entries integer[]
-function lifecycle.after_load(state, problems, image, entries, resource_entries)
-  call_each(problems, image, entries, "after_load", 1, #entries, 1)
-  for _, entry in ipairs(resource_entries) do
-    local resource = state.resources[image.ids[entry]]
-    local hook = resources.hook(resource, "after_load")
-    if hook then
+function lifecycle.wake_resources(state, problems, image, entries)
+  for _, entry in ipairs(entries) do
+    local resource = entry <= image.resource_count and state.resources[image.ids[entry]]
+    local hook = resource and resources.hook(resource, "after_load")
+    if resource and hook then
       lifecycle.attempt(problems, image, entry, "after_load", hook, resource.value)
     end
   end
@@ -118,6 +124,38 @@ function lifecycle.apply(image, entry, object, data)
     lifecycle.set_fields(kind, object, data)
   else
     error("it has no apply_save_data, and its kind declares no fields", 0)
+  end
+end
+
+--- Gives resources and objects of the remembered world their data again, as a load would: every reset, then every
+--- record. Each hook is called through `call`.
+---@param state savepoint.State
+---@param live savepoint.Image
+---@param entries integer[]
+---@param read fun(entry: integer): table
+---@param call fun(entry: integer, name: string, hook: function, ...: any)
+function lifecycle.replay(state, live, entries, read, call)
+  local find_reset = lifecycle.finder(live, "before_load")
+  local function apply(entry)
+    if entry <= live.resource_count then
+      resources.apply(state.resources[live.ids[entry]], read(entry))
+    else
+      lifecycle.apply(live, entry, live.objects[entry], read(entry))
+    end
+  end
+  for _, entry in ipairs(entries) do
+    local reset
+    if entry <= live.resource_count then
+      reset = resources.hook(state.resources[live.ids[entry]], "before_load")
+    else
+      reset = find_reset and find_reset(entry)
+    end
+    if reset then
+      call(entry, "before_load", reset, live.objects[entry])
+    end
+  end
+  for _, entry in ipairs(entries) do
+    call(entry, "apply_save_data", apply, entry)
   end
 end
 

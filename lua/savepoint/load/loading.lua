@@ -6,6 +6,7 @@ local failure = require("savepoint.base.failure")
 local images = require("savepoint.snapshot.images")
 local lifecycle = require("savepoint.load.lifecycle")
 local matching = require("savepoint.load.matching")
+local mending = require("savepoint.load.mending")
 local plans = require("savepoint.load.plans")
 local rollback = require("savepoint.load.rollback")
 local roster = require("savepoint.world.roster")
@@ -13,6 +14,11 @@ local settling = require("savepoint.load.settling")
 local state_of_world = require("savepoint.world.state")
 local unclaimed = require("savepoint.world.unclaimed")
 local walks = require("savepoint.world.walks")
+
+---@class savepoint.Plan
+---@field mends? savepoint.Mends For what the load keeps.
+
+local FAILURE = core.metatables.failure
 
 local loading = {}
 
@@ -25,7 +31,8 @@ local function make_plan(state, source, options)
   local plan = plans.start(state, source, options)
   matching.against_world(state, plan)
   plans.finish(state, plan)
-  applying.check_reused(plan)
+  applying.check_hooks(plan)
+  mending.prepare(state, plan)
   return plan
 end
 
@@ -41,12 +48,13 @@ local function apply(state, plan, progress)
     if failure.explain(traceback) then
       error(traceback, 0)
     end
-    local entry = progress.entry or plan.saved.order[progress.applied]
+    local image = progress.kept_entry and plan.live or plan.saved
+    local entry = progress.kept_entry or progress.entry or plan.saved.order[progress.applied]
     local problem = progress.refusal or ("%s raised: %s"):format(progress.hook, traceback)
     if not entry then
       failure.raise("hook", "%s", problem)
     end
-    images.refuse(plan.saved, entry, progress.refusal and "invalid" or "hook", "%s", problem)
+    images.refuse(image, entry, progress.refusal and "invalid" or "hook", "%s", problem)
   end
   return settling.prepare(state, plan, progress)
 end
@@ -81,16 +89,23 @@ local function finish(state, plan, outcome, join)
   end
   if plan.live then
     lifecycle.unload(state, problems, plan.live, plan.leaving)
-    core.discard(plan.live)
+    core.drop_records(plan.live)
   end
   for entry = 1, saved.resource_count do
     loaded_resources[#loaded_resources + 1] = not plan.skipped[entry] and entry or nil
   end
   core.drop_records(saved)
   -- An after_load may save, which would discard the image that these hooks are being found in.
-  state.busy, state.roster.borrowed = nil, saved
-  lifecycle.after_load(state, problems, saved, saved.order, loaded_resources)
-  state.roster.borrowed = nil
+  state.busy, saved.in_use = nil, true
+  local live, mended = plan.live --[[@as savepoint.Image]], plan.mends and plan.mends.entries or {}
+  lifecycle.wake_objects(problems, saved, saved.order)
+  lifecycle.wake_objects(problems, live, mended)
+  lifecycle.wake_resources(state, problems, saved, loaded_resources)
+  lifecycle.wake_resources(state, problems, live, mended)
+  saved.in_use = nil
+  if plan.live then
+    core.discard(live)
+  end
   return problems
 end
 
@@ -103,8 +118,8 @@ function loading.carry_out(state, plan, join)
   local kept = plan.partial and state.unclaimed or unclaimed.collect(plan)
   local progress = { touched = {}, applied = 0, made = {} }
   -- Made now, so that running out of memory later is still reported as what it is.
-  local late = setmetatable({ code = "after_load", message = "the world loaded, but memory ran out" }, core.metatables.failure)
-  local lost = setmetatable({ code = "rollback", message = "memory ran out in a rollback" }, core.metatables.failure)
+  local late = setmetatable({ code = "after_load", message = "the world loaded, but memory ran out" }, FAILURE)
+  local lost = setmetatable({ code = "rollback", message = "memory ran out in a rollback" }, FAILURE)
   local applied, outcome = pcall(apply, state, plan, progress)
   if not applied then
     local _, caught = pcall(undo, state, plan, progress, outcome)

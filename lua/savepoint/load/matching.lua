@@ -42,7 +42,8 @@ end
 local function match_records(state, plan)
   local saved, live, twins, skipped = plan.saved, plan.live --[[@as savepoint.Image]], plan.twins, plan.skipped
   local order, parents, objects = saved.order, saved.parents, saved.objects
-  local saved_kinds, saved_numbers, live_kinds, live_numbers = saved.kinds, saved.kind_numbers, live.kinds, live.kind_numbers
+  local saved_kinds, saved_numbers = saved.kinds, saved.kind_numbers
+  local live_kinds, live_numbers = live.kinds, live.kind_numbers
   local is_plain = not (plan.options.fresh or plan.options.strict or plan.traits)
   for position = 1, #order do
     local entry = order[position]
@@ -110,6 +111,13 @@ function matching.report_absent(state, plan, object, id, stays)
   table.insert(stays and plan.report.kept or plan.report.removed, id)
 end
 
+--- Whether another run of the game may have given the object's ID to something else.
+---@param state savepoint.State
+---@param object any
+local function is_counted(state, object)
+  return state.defaults.ids ~= "uuid" and not roster.own_id(state, object)
+end
+
 ---@param state savepoint.State
 ---@param plan savepoint.Plan
 ---@param records table<integer, integer> the saved entry of each live one
@@ -122,7 +130,7 @@ local function judge_the_rest(state, plan, records)
     if owner_stays or not reused[record] then
       local object, id = live.objects[entry], live.ids[entry]
       -- What a kept owner holds is not the save's object just because the counter gave both one number.
-      local is_namesake = record and owner_stays and not plan.partial and not roster.own_id(state, object)
+      local is_namesake = record and owner_stays and not plan.partial and is_counted(state, object)
       if is_namesake then
         reused[record], id = nil, nil
       end
@@ -140,7 +148,8 @@ end
 
 ---@param plan savepoint.Plan
 function matching.list_work(plan)
-  local saved, skipped, spawns, reused, spawned = plan.saved, plan.skipped, plan.spawns, plan.reuses, plan.report.spawned
+  local saved, skipped = plan.saved, plan.skipped
+  local spawns, reused, spawned = plan.spawns, plan.reuses, plan.report.spawned
   local order, objects, ids = saved.order, saved.objects, saved.ids
   local spawn_count, reuse_count = 0, 0
   for position = 1, #order do

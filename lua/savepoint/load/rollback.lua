@@ -2,18 +2,32 @@
 
 local core = require("savepoint.core")
 local lifecycle = require("savepoint.load.lifecycle")
-local resources = require("savepoint.world.resources")
 local strangers = require("savepoint.load.strangers")
 
 local rollback = {}
 
---- The live entries of the resources, and of the objects, that the load had begun to change.
+--- An owner's hook may take a child from the one that has it now, so both of those count as changed too.
 ---@param plan savepoint.Plan
 ---@param progress savepoint.Progress
----@return integer[], integer[]
+---@param is_changed table<integer, true>
+local function note_moves(plan, progress, is_changed)
+  local saved, live = plan.saved, plan.live --[[@as savepoint.Image]]
+  for _, entry in ipairs(plan.reuses) do
+    local parent, twin = saved.parents[entry], plan.twins[entry]
+    local live_parent = live.parents[twin]
+    if parent > 0 and progress.touched[parent] and not rawequal(saved.objects[parent], live.objects[live_parent]) then
+      is_changed[twin], is_changed[live_parent] = true, true
+    end
+  end
+end
+
+--- The live entries that the load had begun to change: resources, then objects, parents first.
+---@param plan savepoint.Plan
+---@param progress savepoint.Progress
+---@return integer[]
 local function find_changed(plan, progress)
   local saved, live = plan.saved, plan.live --[[@as savepoint.Image]]
-  local is_changed, changed_resources, changed_objects = {}, {}, {}
+  local is_changed, is_changed_name, changed = {}, {}, {}
   for position = 1, progress.applied do
     progress.touched[saved.order[position]] = true
   end
@@ -22,53 +36,39 @@ local function find_changed(plan, progress)
     if twin and rawequal(saved.objects[entry], live.objects[twin]) then
       is_changed[twin] = true
     elseif entry > 0 and entry <= saved.resource_count then
-      is_changed[saved.ids[entry]] = true
+      is_changed_name[saved.ids[entry]] = true
     end
   end
+  for _, entry in ipairs(progress.mended and plan.mends.entries or {}) do
+    is_changed[entry] = true
+  end
+  note_moves(plan, progress, is_changed)
   for entry = 1, live.resource_count do
-    changed_resources[#changed_resources + 1] = is_changed[live.ids[entry]] and entry or nil
+    changed[#changed + 1] = (is_changed[entry] or is_changed_name[live.ids[entry]]) and entry or nil
   end
   for _, entry in ipairs(live.order) do
-    changed_objects[#changed_objects + 1] = is_changed[entry] and entry or nil
+    changed[#changed + 1] = is_changed[entry] and entry or nil
   end
-  return changed_resources, changed_objects
+  return changed
 end
 
---- Replays the remembered world over what was changed, as a load would: every reset, then every record.
 ---@param state savepoint.State
 ---@param live savepoint.Image
 ---@param problems string[]
----@param changed_resources integer[]
----@param changed_objects integer[]
-local function put_back(state, live, problems, changed_resources, changed_objects)
-  local read, find_reset = core.reader(live, live.objects, false, state.registry), lifecycle.finder(live, "before_load")
-  local function apply(entry)
-    if entry <= live.resource_count then
-      resources.apply(state.resources[live.ids[entry]], read(entry))
+---@param changed integer[]
+local function put_back(state, live, problems, changed)
+  local remembered = {}
+  for _, entry in ipairs(changed) do
+    local why = live.broken[entry]
+    if why then
+      problems[#problems + 1] = ("%s: it was not remembered: %s"):format(core.describe(live, entry), why)
     else
-      lifecycle.apply(live, entry, live.objects[entry], read(entry))
+      remembered[#remembered + 1] = entry
     end
   end
-  local entries = {}
-  for _, list in ipairs({ changed_resources, changed_objects }) do
-    for _, entry in ipairs(list) do
-      if live.broken[entry] then
-        problems[#problems + 1] = ("%s: it was not remembered: %s"):format(core.describe(live, entry), live.broken[entry])
-      else
-        entries[#entries + 1] = entry
-      end
-    end
-  end
-  for _, entry in ipairs(entries) do
-    local resource = entry <= live.resource_count and state.resources[live.ids[entry]]
-    local reset = resource and resources.hook(resource, "before_load") or not resource and find_reset and find_reset(entry)
-    if reset then
-      lifecycle.attempt(problems, live, entry, "before_load", reset, live.objects[entry])
-    end
-  end
-  for _, entry in ipairs(entries) do
-    lifecycle.attempt(problems, live, entry, "apply_save_data", apply, entry)
-  end
+  lifecycle.replay(state, live, remembered, core.reader(live, live.objects, false, state.registry), function(...)
+    lifecycle.attempt(problems, live, ...)
+  end)
 end
 
 --- Returns what could not be put back.
@@ -85,11 +85,12 @@ function rollback.run(state, plan, progress)
   end
   lifecycle.unload(state, problems, plan.saved, plan.spawns)
   if live then
-    local changed_resources, changed_objects = find_changed(plan, progress)
-    put_back(state, live, problems, changed_resources, changed_objects)
+    local changed = find_changed(plan, progress)
+    put_back(state, live, problems, changed)
     -- The roots are as they were, whatever the hooks have added and removed on the way there and back.
     state.busy, state.deferred = nil, nil
-    lifecycle.after_load(state, problems, live, changed_objects, changed_resources)
+    lifecycle.wake_objects(problems, live, changed)
+    lifecycle.wake_resources(state, problems, live, changed)
   end
   return problems
 end

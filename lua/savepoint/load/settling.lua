@@ -25,16 +25,21 @@ local function judge_strangers(state, plan, progress)
   local outcome = { strangers = image, unwanted = {}, new_roots = {} }
   if image then
     local judge, stays = matching.absence_judge(plan, image), {}
+    local is_kept_id = {}
+    for _, entry in ipairs(plan.partial and {} or plan.staying) do
+      is_kept_id[plan.live.ids[entry] or false] = true
+    end
     for _, entry in ipairs(entries) do
       local object, owner_stays = image.objects[entry], stays[image.parents[entry]]
-      stays[entry] = not plan.live or judge(entry, owner_stays and not core.find(plan.saved, image.ids[entry]))
+      local id = image.ids[entry]
+      stays[entry] = not plan.live or not is_kept_id[id] and judge(entry, owner_stays and not core.find(plan.saved, id))
       if not stays[entry] then
         table.insert(outcome.unwanted, entry)
       elseif not owner_stays then
         table.insert(outcome.new_roots, object)
       end
       if not (plan.partial and stays[entry]) then
-        matching.report_absent(state, plan, object, image.ids[entry], stays[entry])
+        matching.report_absent(state, plan, object, id, stays[entry])
       end
     end
   end
@@ -59,11 +64,12 @@ local function list_roots(state, plan)
     roots[#roots + 1] = saved.objects[entry]
   end
   for _, entry in ipairs(plan.staying) do
-    local object = live.objects[entry]
+    local object, parent = live.objects[entry], live.parents[entry]
+    local is_held = stays[parent] and not (plan.mends and plan.mends.data[parent])
     stays[entry] = true
     if state.roster.roots.places[object] then
       roots[#roots + 1] = object
-    elseif not (stays[live.parents[entry]] or images.kind(live, entry).transient) then
+    elseif not (is_held or images.kind(live, entry).transient) then
       doubtful[#doubtful + 1] = object
     end
   end

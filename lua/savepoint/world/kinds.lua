@@ -227,7 +227,8 @@ end
 ---@param object table|userdata
 ---@return savepoint.Kind
 function kinds.of(state, object)
-  local kind = state.kind_by_metatable[debug.getmetatable(object)] or state.kind_by_name[core.look_up(object, "save_kind")]
+  local kind = state.kind_by_metatable[debug.getmetatable(object)]
+    or state.kind_by_name[core.look_up(object, "save_kind")]
   if not kind and state.kind_of and type(object) == "table" then
     local answered, name = core.call(state.kind_of, object)
     kind = answered and state.kind_by_name[name]

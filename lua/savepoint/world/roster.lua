@@ -14,12 +14,14 @@ local kinds = require("savepoint.world.kinds")
 ---@class savepoint.Roster
 ---@field roots savepoint.Roots
 ---@field walked? savepoint.Image The last walk, or the last load.
----@field borrowed? savepoint.Image One that a load is still using.
 ---@field unread any[] Roots whose IDs have not been read: a constructor may add its object before it names it.
 ---@field added table<savepoint.Id, any> Since that walk.
 ---@field removed table<any, true> Since that walk.
 ---@field fixed table<savepoint.Id, true> Every fixed object that the world has had.
 ---@field fixed_count integer
+
+---@class savepoint.Image
+---@field in_use? boolean A load still reads it, so a later walk must not discard it.
 
 local WEAK_KEYS = { __mode = "k" }
 
@@ -139,7 +141,10 @@ function roster.read_ids(state)
     if id and kind.fixed and not kind.transient then
       roster.note_fixed(members, { id })
     end
-    id = id or state.generated[object]
+    state.transient_roots[object] = kind.transient or nil
+    -- While it was out of the world, a load may have given its generated ID to another.
+    local holder = not id and find(state, state.generated[object])
+    id = id or (not holder or rawequal(holder, object)) and state.generated[object]
     if id then
       members.added[id] = object
     elseif not kind.fixed then
@@ -225,7 +230,13 @@ function roster.learn(state, image)
   roster.note_fixed(members, image.fixed)
   local earlier, added, removed = members.walked, {}, setmetatable({}, WEAK_KEYS)
   members.walked, members.added, members.removed = image, added, removed
-  if earlier and earlier ~= members.borrowed then
+  for object in pairs(state.transient_roots) do -- a save's walk leaves them out
+    local id = members.roots.places[object] and (roster.own_id(state, object) or state.generated[object])
+    if id and not core.find(image, id) then
+      added[id] = object
+    end
+  end
+  if earlier and not earlier.in_use then
     core.discard(earlier)
   end
 end

@@ -67,7 +67,9 @@ end
 ---@return savepoint.Snapshot
 function saving.snapshot(state, options)
   local image, header = saving.capture(state, options)
-  return snapshots.from_image(image, headers.copy(header, state.registry, options.limits))
+  local snapshot = snapshots.from_image(image, headers.copy(header, state.registry, options.limits))
+  core.drop_records(image)
+  return snapshot
 end
 
 ---@param state savepoint.State
@@ -82,7 +84,11 @@ local function draft(state, options, format)
     return images.draft(image, header, state.registry, bounds, format), report
   end
   local snapshot = snapshots.from_image(image, headers.copy(header, state.registry, bounds))
-  return format.json and snapshots.draft_json(snapshot, bounds, format) or snapshots.draft(snapshot, nil, bounds, format), report
+  core.drop_records(image)
+  if format.json then
+    return snapshots.draft_json(snapshot, bounds, format), report
+  end
+  return snapshots.draft(snapshot, nil, bounds, format), report
 end
 
 --- The save, ready to be framed and written, and its report but for `bytes`.

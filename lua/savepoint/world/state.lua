@@ -73,6 +73,7 @@ local uuid = require("savepoint.base.uuid")
 ---@field schema? table
 ---@field roster savepoint.Roster
 ---@field generated table<any, savepoint.Id>
+---@field transient_roots table<any, true> Objects that were added, and are not persistent.
 ---@field next_id integer
 ---@field unclaimed savepoint.Unclaimed
 ---@field busy? string The call that is running.
@@ -99,7 +100,11 @@ state.ASYNC_RULES = arguments.merge(state.SAVE_RULES, {
     return type(value) == "number" and value > 0
   end),
 })
-state.IMPORT_RULES = { unknown = arguments.one_of("skip", "error", "keep"), dangling = WALK.dangling, limits = WALK.limits }
+state.IMPORT_RULES = {
+  unknown = arguments.one_of("skip", "error", "keep"),
+  dangling = WALK.dangling,
+  limits = WALK.limits,
+}
 state.LOAD_RULES = arguments.merge(state.IMPORT_RULES, {
   level = arguments.string,
   absent = arguments.either(arguments.one_of("remove", "keep", "error"), arguments.callable),
@@ -152,6 +157,7 @@ function state.new(given)
     field_count = 0,
     roster = roster.new({}),
     generated = setmetatable({}, { __mode = "k" }),
+    transient_roots = setmetatable({}, { __mode = "k" }),
     next_id = 1,
     unclaimed = unclaimed.none(),
   }
@@ -197,15 +203,19 @@ function state.options(world_state, call, given, rules)
   return options
 end
 
+local function with_ids_read(work, world_state, ...)
+  roster.read_ids(world_state)
+  return work(world_state, ...)
+end
+
 --- Calls `work` with the world closed to all but look-ups. Adds and removes wait until it ends.
 ---@param world_state savepoint.State
 ---@param call string
 ---@param work fun(world_state: savepoint.State, ...): any, any
 ---@return any, any
 function state.exclusively(world_state, call, work, ...)
-  roster.read_ids(world_state)
   world_state.busy, world_state.deferred = call, {}
-  local succeeded, first, second = pcall(work, world_state, ...)
+  local succeeded, first, second = pcall(with_ids_read, work, world_state, ...)
   world_state.busy, world_state.loading = nil, nil
   roster.catch_up(world_state)
   if not succeeded then
