@@ -12,7 +12,8 @@ LUA_PACKAGE ?= $(LUA)
 # A core works only in the Lua that it was built for.
 BUILD ?= build$(addprefix /,$(filter-out lua5.4,$(notdir $(LUA))))
 
-OPTIMISATION = -O2
+# -flto saves no instructions on top of this.
+OPTIMISATION = -O3
 CFLAGS ?= $(OPTIMISATION) -g
 LIBFLAG ?= -shared
 DEPENDENCY_CFLAGS ?= $(shell pkg-config --cflags $(LUA_PACKAGE) libcjson libzstd)

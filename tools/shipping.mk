@@ -53,7 +53,7 @@ bundle:
 	$(CC) $(CFLAGS) -s -Wl,-rpath,'$$ORIGIN' -o $(BUNDLE)/savepoint/core.so $(OBJECTS) $(CORE_LDFLAGS)
 	cp LICENSE $$(ldd $(CORE) | awk '/libcjson|libzstd/ { print $$3 }') $(BUNDLE)/savepoint
 
-# A static library for an engine. It has no link-time optimisation, which would tie it to one compiler's version.
+# A static library for an engine.
 
 STATIC = $(BUILD)/static
 STATIC_OBJECTS = $(patsubst %.c,$(STATIC)/objects/%.o,$(SOURCES) embed/preload.c $(STATIC)/modules.c)
@@ -68,7 +68,7 @@ $(STATIC)/libsavepoint.a: $(STATIC_OBJECTS)
 
 $(STATIC)/objects/%.o: %.c
 	@mkdir -p $(@D)
-	$(COMPILE) -fno-lto -Iembed
+	$(COMPILE) -Iembed
 
 $(STATIC)/modules.c: embed/write_modules.lua $(LIBRARY_LUA)
 	@mkdir -p $(@D)

@@ -82,7 +82,7 @@ describe("an install", function()
   it("from a git URL works", function()
     run([[
       git clone --quiet --bare "$clone" ../savepoint.git
-      luarocks new_version "$clone"/rockspec/*.rockspec 1.0.0 "git+file://$(dirname "$PWD")/savepoint.git"
+      luarocks new_version "$clone"/rockspec/*.rockspec 1.0.0-1 "git+file://$(dirname "$PWD")/savepoint.git"
       luarocks --lua-version 5.4 --tree "$tree" build ./*.rockspec]])
     assert_plays_harbor("5.4", "lua5.4")
   end)
