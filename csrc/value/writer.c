@@ -88,7 +88,7 @@ static bool keys_count_from_one(lua_State *L, const SpWriterFrame *frame) {
   for (uint32_t i = 0; i < frame->count; i++) {
     int key = frame->base + 1 + 2 * (int)i;
     int64_t integer;
-    if (lua_type(L, key) != LUA_TNUMBER || !sp_to_integer(L, key, &integer) || integer != i + 1) {
+    if (!sp_is_integer(L, key, &integer) || integer != i + 1) {
       return false;
     }
   }
