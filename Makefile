@@ -38,6 +38,11 @@ need = @tools/need-packages $(BUILD_PACKAGES) $(1)
 ready = +$(call need,$(1)) && $(MAKE) --silent all
 MAKEFLAGS += --no-print-directory
 
+# Only compiling is parallel. Two tasks that each got ready would write the same objects.
+ifneq ($(filter-out all $(BUILD)/%,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
 .DELETE_ON_ERROR:
 .PHONY: all demo repl clean
 all: $(CORE)
