@@ -20,7 +20,8 @@ describe("another program's JSON", function()
   it("has its floats rounded correctly, however long they are", function()
     local halfway = "1.00000000000000011102230246251565404236316680908203125"
     assert_reads({ 1.0, 1 + 2 ^ -52 }, ("[%s, %s%s1]"):format(halfway, halfway, ("0"):rep(2000)))
-    assert_reads({ values.MINUS_ZERO, 0.0, 1.0, 2 ^ 64 }, ("[-0, 0e999, 0.%s1e1001, 18446744073709551616]"):format(("0"):rep(1000)))
+    assert_reads(1.0, ("0.%s1e1001"):format(("0"):rep(1000)))
+    assert_reads({ values.MINUS_ZERO, 0.0, 2 ^ 64 }, "[-0, 0e999, 18446744073709551616]")
   end)
 
   it("is invalid where it has a number that Lua cannot hold", function()

@@ -97,14 +97,15 @@ describe("written JSON", function()
       [false] = 0,
     })
     assert_written('[{"$ref":7},{"$const":"greet"}]', { savepoint.ref(7), print }, { constants = { greet = print } })
-    assert_written('{"$type":"V","value":{"x":1}}', setmetatable({ x = 1 }, Vector), { types = { V = { class = Vector } } })
+    assert_written('{"$type":"V","value":[1]}', setmetatable({ 1 }, Vector), { types = { V = { class = Vector } } })
     assert_written('[{"$table":1,"value":[1]},{"$same":1}]', { shared, shared })
   end)
 
   it("keeps a game's own key that looks like a tag", function()
     assert_written('{"$pairs":[["$ref","door"]]}', { ["$ref"] = "door" })
     for tag in ("$ref $const $resource $type $table $same $float $bytes $pairs"):gmatch("%S+") do
-      values.assert_returns({ { [tag] = "nan" }, { [tag] = 1, value = {} }, { [tag] = { { 1, 2 } } } }, { format = "json" })
+      local look_alikes = { { [tag] = "nan" }, { [tag] = 1, value = {} }, { [tag] = { { 1, 2 } } } }
+      values.assert_returns(look_alikes, { format = "json" })
     end
     assert_written('{"$schema":"x","$types":1}', { ["$schema"] = "x", ["$types"] = 1 })
   end)

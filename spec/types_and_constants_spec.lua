@@ -90,9 +90,10 @@ for _, format in ipairs(helpers.FORMATS) do
         error("out of paint")
       end
       local parts = { 'type "Colour"', "out of paint", "stack traceback" }
-      local message = helpers.assert_fails("hook", parts, savepoint.encode({ wall = colour() }, with_colour(raise, raise)))
+      local raising = with_colour(raise, raise)
+      local message = helpers.assert_fails("hook", parts, savepoint.encode({ wall = colour() }, raising))
       assert.is_truthy(message:find("^wall: "))
-      values.assert_refused("hook", parts, values.encode(colour("red"), options), with_colour(raise, raise))
+      values.assert_refused("hook", parts, values.encode(colour("red"), options), raising)
     end)
 
     it("whose encode yields is a hook failure", function()
@@ -103,8 +104,8 @@ for _, format in ipairs(helpers.FORMATS) do
     end)
 
     it("whose decode returns nothing is invalid", function()
-      local forgetful = with_colour(hex_of, function() end)
-      values.assert_refused("invalid", { "decode returned nothing" }, values.encode({ colour("red") }, options), forgetful)
+      local bytes = values.encode({ colour("red") }, options)
+      values.assert_refused("invalid", { "decode returned nothing" }, bytes, with_colour(hex_of, function() end))
     end)
 
     it("whose encode returns the value itself is invalid", function()

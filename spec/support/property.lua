@@ -247,7 +247,7 @@ local function generate_world(seed)
   return world, score, nodes
 end
 
-local property = {}
+local property = { generate_world = generate_world, with_names = with_names }
 
 function property.generate_value(seed)
   local refs = { savepoint.ref("door"), savepoint.ref(7), savepoint.ref("\255") }
