@@ -74,6 +74,15 @@ local function fixture_world()
   return world, score, add_fixed
 end
 
+--- The same entries, and tables among them are the very same tables.
+local function assert_holds(expected, actual)
+  for _, entries in ipairs({ expected, actual }) do
+    for key in pairs(entries) do
+      assert.is_true(rawequal(expected[key], actual[key]), tostring(key))
+    end
+  end
+end
+
 describe("files of format 1", function()
   for _, name in ipairs({ "value.sav", "value-compressed.sav", "value.json" }) do
     it("still give their value: " .. name, function()
@@ -108,16 +117,17 @@ describe("files of format 1", function()
       add_fixed("guard")
       local report = assert(world:load(FIXTURES .. name))
       local house, crate, lamp = world:get("house"), world:get(1), world:get("lamp")
-      local keys = { "iron" }
       assert.are.same({ "guard" }, report.removed)
-      exact.assert_same({ door, house }, world:roots())
-      exact.assert_same({ save_id = "lamp", watts = 40 }, setmetatable(lamp, nil))
-      exact.assert_same({
-        { open = true, keys = keys },
-        { children = { crate, lamp }, keys = keys, visitors = { [2] = door }, score = score },
-        { at = setmetatable({ x = 1.5, y = -2 }, Vector), item = SWORD, [door] = "key" },
-      }, { door.data, house.data, crate.data })
-      assert.is_true(score.points == 12 and score.best == house)
+      assert_holds({ door, house }, world:roots())
+      assert_holds({ points = 12, best = house }, score)
+      assert_holds({ save_id = "lamp", watts = 40 }, lamp)
+      assert_holds({ crate, lamp }, house.data.children)
+      assert_holds({ [2] = door }, house.data.visitors)
+      assert.are.equal(score, house.data.score)
+      assert_holds({ open = true, keys = house.data.keys }, door.data)
+      assert.are.same({ "iron" }, door.data.keys)
+      assert_holds({ at = crate.data.at, item = SWORD, [door] = "key" }, crate.data)
+      exact.assert_same(setmetatable({ x = 1.5, y = -2 }, Vector), crate.data.at)
       assert.are.equal(2, world:snapshot().next_id)
     end)
   end
