@@ -88,6 +88,27 @@ static int highest_id(lua_State *L) {
   return 1;
 }
 
+// samples(image): the entries of the first object of each kind, and of all that have none; and their kind numbers.
+static int samples(lua_State *L) {
+  const SpImage *image = sp_to_image(L, 1);
+  size_t kind_count = SP_COUNT(SpImageKind, image->kinds);
+  bool *sampled = memset(sp_new_userdata(L, kind_count * sizeof *sampled), 0, kind_count * sizeof *sampled);
+  int count = 0;
+  lua_newtable(L);
+  lua_newtable(L);
+  for (uint32_t i = image->resource_count; i < image->record_count; i++) {
+    uint32_t kind = sp_entry(image, i)->kind;
+    if (!sampled[kind]) {
+      sampled[kind] = kind > 0;
+      sp_push_integer(L, i + 1);
+      lua_rawseti(L, -3, ++count);
+      sp_push_integer(L, kind);
+      lua_rawseti(L, -2, count);
+    }
+  }
+  return 2;
+}
+
 // describe(image, entry): `Actor "guard_7"`.
 static int describe(lua_State *L) {
   SpMessage message;
@@ -134,6 +155,7 @@ void sp_add_world_functions(lua_State *L) {
                                        {"match", match},
                                        {"add_columns", add_columns},
                                        {"highest_id", highest_id},
+                                       {"samples", samples},
                                        {"describe", describe},
                                        {"drop_records", drop_records},
                                        {"discard", discard},

@@ -253,6 +253,24 @@ static void write_resources(SpWalk *walk) {
   lua_pop(L, 1);
 }
 
+static SP_APART void refuse_root(SpWalk *walk, int root, int position, bool inert) {
+  lua_State *L = walk->builder.writer.L;
+  SpMessage message;
+  sp_message_start(&message);
+  sp_say(&message, "root %d", position);
+  if (sp_look_up(L, root, walk->id_key, inert) != LUA_TNIL) {
+    sp_say(&message, ", with the ID ");
+    sp_say_value(&message, L, -1);
+    sp_say(&message, ",");
+  }
+  if (sp_look_up(L, root, walk->kind_key, inert) == LUA_TNIL) {
+    sp_fail(L, "invalid", "%s is no object: register its kind, or give it a get_save_data", message.text);
+  }
+  sp_say(&message, " is no object: its save_kind, ");
+  sp_say_value(&message, L, -1);
+  sp_fail(L, "invalid", "%s, is not registered", message.text);
+}
+
 static void add_roots(SpWalk *walk) {
   lua_State *L = walk->builder.writer.L;
   int roots = sp_push_field(L, SP_REQUEST, "roots");
@@ -261,11 +279,7 @@ static void add_roots(SpWalk *walk) {
     SpClass class;
     bool is_object = classify_any(walk, root, &class);
     if (!is_object && !walk->lenient) {
-      SpMessage id;
-      sp_message_start(&id);
-      sp_look_up(L, root, walk->id_key, class.inert);
-      sp_say_value(&id, L, -1);
-      sp_fail(L, "invalid", "root %d (ID %s) is no object: register its kind, or give it a get_save_data", i, id.text);
+      refuse_root(walk, root, i, class.inert);
     }
     bool is_new = sp_map_get(&walk->entry_of, sp_address_key(lua_topointer(L, root))) == 0;
     if (is_new && (walk->lenient || !kind_numbered(walk, class.kind)->transient)) {

@@ -37,6 +37,26 @@ static bool is_fixed(const SpImage *image, const SpEntry *entry) {
   return sp_kind_of(image, entry)->known->fixed && !(entry->flags & SP_ENTRY_TRANSIENT);
 }
 
+static SP_APART void refuse_nameless(SpWalk *walk, uint32_t number) {
+  lua_State *L = walk->builder.writer.L;
+  const SpImage *image = walk->builder.image;
+  SpMessage message;
+  sp_message_start(&message);
+  sp_say_entry(&message, image, number);
+  lua_rawgeti(L, walk->objects, (int)number + 1);
+  int roots = sp_push_field(L, SP_REQUEST, "roots");
+  for (int i = 1; sp_rawgeti(L, roots, i) != LUA_TNIL; i++) {
+    if (lua_rawequal(L, -1, roots - 1)) {
+      sp_say(&message, " (root %d)", i);
+    }
+    lua_pop(L, 1);
+  }
+  sp_fail(L, "invalid", "%s: it cannot be spawned, so it needs a %s of its own%s", message.text,
+          lua_tostring(L, walk->id_key),
+          sp_entry(image, number)->kind > 0 ? ""
+                                            : "; give it one, or register a kind for it (a subclass needs its own)");
+}
+
 void sp_index_own_ids(SpWalk *walk, uint32_t end) {
   SpBuilder *builder = &walk->builder;
   lua_State *L = builder->writer.L;
@@ -48,9 +68,7 @@ void sp_index_own_ids(SpWalk *walk, uint32_t end) {
     const SpEntry *entry = sp_entry(image, i);
     if (entry->flags & SP_ENTRY_GENERATED) {
       if (!walk->lenient && is_fixed(image, entry)) {
-        const char *pattern =
-            "it cannot be spawned, so it needs a %s of its own; give it one, or register a kind for it";
-        sp_fail_entry(L, image, i, "invalid", lua_pushfstring(L, pattern, lua_tostring(L, walk->id_key)));
+        refuse_nameless(walk, i);
       }
       continue;
     }

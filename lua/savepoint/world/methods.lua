@@ -22,6 +22,9 @@ local SOURCE = arguments.rule("a snapshot, or the bytes of a save", function(sou
   return type(source) == "table" or type(source) == "string"
 end)
 
+-- What a path looks like, to tell a game that has passed one in place of a save.
+local PATH, LONGEST_PATH = "^[^%c{]+%.%w+$", 1024
+
 --- The objects of one game, and how they are saved. Worlds share nothing.
 ---@class savepoint.World
 local World = {}
@@ -199,7 +202,13 @@ end
 local function with_source(world, call, work, source, options, rules)
   local own = state.of_idle(world, call)
   arguments.check(call, "the source", source, SOURCE)
-  return failure.catch(nil, work, own, state.options(own, call, options, rules), source)
+  local report, message, code = failure.catch(nil, work, own, state.options(own, call, options, rules), source)
+  if report then
+    return report
+  elseif code == "corrupt" and type(source) == "string" and #source < LONGEST_PATH and source:find(PATH) then
+    message = ("%s (%s takes a snapshot or the bytes of a save, not a path)"):format(message, call)
+  end
+  return nil, message, code
 end
 
 --- Loads a snapshot, or the bytes of a save.
@@ -233,7 +242,7 @@ function World:import(source, options)
 end
 
 --- Applies each object's data to a scratch instance and saves that. The diff shows what apply_save_data forgot.
----@return savepoint.Diff? diff
+---@return savepoint.Audit? diff
 ---@return string? message
 ---@return savepoint.Code? code
 function World:audit()

@@ -9,6 +9,7 @@ local roster = require("savepoint.world.roster")
 local schema = require("savepoint.schema.declarations")
 local snapshots = require("savepoint.snapshot.snapshots")
 local state_of_world = require("savepoint.world.state")
+local unclaimed = require("savepoint.world.unclaimed")
 local uuid = require("savepoint.base.uuid")
 local validation = require("savepoint.schema.validation")
 local walks = require("savepoint.world.walks")
@@ -38,6 +39,7 @@ local function make_header(state, image, options)
     schema = declarations,
     fingerprint = fingerprint,
     next_id = state.next_id,
+    unclaimed = unclaimed.written(state.unclaimed, image),
     objects = image.record_count - image.resource_count,
   }, options.limits)
 end
@@ -72,11 +74,24 @@ function saving.snapshot(state, options)
   return snapshot
 end
 
+--- Refuses a save that no load could apply. One object stands for all of its kind.
+---@param image savepoint.Image
+local function check_loadable(image)
+  local entries, numbers = core.samples(image)
+  for position, entry in ipairs(entries) do
+    local object, kind = image.objects[entry], image.kinds[numbers[position]]
+    if object and kind and not (kind.apply_save_data or kind.record or core.look_up(object, "apply_save_data")) then
+      images.refuse(image, entry, "invalid", "it has no apply_save_data, so it could never be loaded")
+    end
+  end
+end
+
 ---@param state savepoint.State
 ---@param options savepoint.Options
 ---@param format savepoint.Format
 local function draft(state, options, format)
   local image, header, dropped_links = saving.capture(state, options)
+  check_loadable(image)
   local report = setmetatable({ objects = header.objects, dropped_links = dropped_links }, core.metatables.report)
   local bounds = options.limits
   header.saved_at = format.to_file and os.time() or nil
