@@ -2,7 +2,7 @@ local helpers = require("spec.support.helpers")
 local savepoint = require("savepoint")
 local worlds = require("spec.support.worlds")
 
-local assert_fails, assert_raises, ids, sorted = helpers.assert_fails, helpers.assert_raises, worlds.ids, worlds.sorted
+local assert_fails, ids, sorted = helpers.assert_fails, worlds.ids, worlds.sorted
 
 worlds.in_both_formats(describe, "what a load keeps", function(save)
   local game, world
