@@ -65,6 +65,7 @@ describe("under LuaJIT, a number", function()
 end)
 
 describe("FFI cdata", function()
+  -- LuaJIT calls __eq whatever the other operand is, so this one raises on `vector == nil`, as many games' do.
   local Vector = ffi.metatype(ffi.typeof("struct { double x, y; }"), {
     __eq = function(a, b)
       return a.x == b.x and a.y == b.y
@@ -196,6 +197,28 @@ describe("FFI cdata", function()
     assert.is_true(savepoint.diff(before, assert(world:snapshot())).same)
     ship.position.y = 3
     assert.are.equal("position", savepoint.diff(before, assert(world:snapshot())).changed[1].trait)
+  end)
+
+  it("can be a save's meta", function()
+    local world = new_world({})
+    assert.are.equal(2, assert(world:restore(assert(world:encode({ meta = Vector(1, 2) })))).meta.y)
+  end)
+
+  it("passes through an audit, a partial restore and an edited snapshot", function()
+    local world = new_world({ position = "Vector", cargo = { type = "any", optional = true } })
+    local ship = world:add({ save_id = "ship", save_kind = "Ship", position = Vector(1, 2), cargo = Vector(3, 4) })
+    assert.is_true(assert(world:audit()).same)
+
+    local partial = assert(world:snapshot({ traits = { "position" } }))
+    ship.position.x, ship.cargo.x = 5, 6
+    assert(world:restore(partial))
+    assert.are.same({ 1, 6 }, { ship.position.x, ship.cargo.x })
+
+    local edited = assert(world:snapshot())
+    edited.objects[1].data.position = Vector(7, 8)
+    assert.is_false(savepoint.diff(assert(world:snapshot()), edited).same)
+    assert(world:restore(edited))
+    assert.are.equal(7, ship.position.x)
   end)
 
   it("needs encode and decode, having no table to save", function()
