@@ -41,7 +41,7 @@ end
 ---@param field savepoint.Field
 ---@param value any
 local function conform_field(conformer, field, value)
-  if value == nil then
+  if rawequal(value, nil) then
     if field.optional then
       return nil
     elseif field.packed_default then
@@ -78,7 +78,7 @@ end
 function conform_value(conformer, field, value)
   if field.type == "integer" then
     return core.to_id(value)
-  elseif value == nil or not (field.of or field.fields) then
+  elseif not (value and (field.of or field.fields)) then
     return value
   end
   local done = conformer.done[field] or setmetatable({}, { __mode = "k" })

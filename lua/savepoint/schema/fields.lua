@@ -134,13 +134,19 @@ local function has_zero(field, names)
   return field.type ~= "link" and field.type ~= "any"
 end
 
+--- Under LuaJIT, `~= nil` would call an FFI value's __eq.
+---@param spec table
+local function has_default(spec)
+  return type(spec.default) ~= "nil"
+end
+
 ---@param call string
 ---@param spec table
 local function check_together(call, spec)
   local needed = (spec.type == "list" or spec.type == "map") and "of" or spec.type == "record" and "fields"
   local problem = needed and not spec[needed] and ("a %s needs `%s`"):format(spec.type, needed)
-    or spec.default ~= nil and spec.type == "link" and "a link cannot have a default"
-    or spec.default ~= nil and spec.optional and "it cannot both be optional and have a default"
+    or has_default(spec) and spec.type == "link" and "a link cannot have a default"
+    or has_default(spec) and spec.optional and "it cannot both be optional and have a default"
     or spec.weak and spec.optional == false and "a weak link is always optional"
     or spec.length and type(spec.of) == "table" and spec.of.weak and "a list of a fixed length cannot lose a weak link"
     or spec.type == "any" and spec.optional == false and "a field of any type is optional, unless it has a default"
@@ -202,7 +208,7 @@ local function parse(names, spec, path, depth, name)
     end
   end
   field.choices = fields.listed(spec.one_of or spec.kind or not BY_TYPE[spec.type] and spec.type or nil)
-  field.has_default = spec.default ~= nil
+  field.has_default = has_default(spec)
   field.optional = spec.optional or spec.weak or spec.type == "any" and not field.has_default
   field.length, field.tag = core.to_id(spec.length), core.to_id(spec.tag)
   field.of = spec.of and parse(names, spec.of, path .. "[]", depth + 1)
