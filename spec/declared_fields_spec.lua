@@ -101,9 +101,9 @@ for _, format in ipairs(helpers.FORMATS) do
     end)
 
     it("refuse to save a field that is undeclared, or missing with no default", function()
-      local fields = { n = "integer" }
-      helpers.assert_fails("invalid", { "m: unknown field" }, schema.actor_world(fields, { n = 1, m = 2 }):encode(options))
-      helpers.assert_fails("invalid", { "n: missing field" }, schema.actor_world(fields, {}):encode(options))
+      for part, data in pairs({ ["m: unknown field"] = { n = 1, m = 2 }, ["n: missing field"] = {} }) do
+        helpers.assert_fails("invalid", { part }, schema.actor_world({ n = "integer" }, data):encode(options))
+      end
     end)
 
     it("check the kind of a link's target", function()
@@ -157,7 +157,7 @@ for _, format in ipairs(helpers.FORMATS) do
       assert(world:restore(assert(world:encode(options))))
       assert.are.equal(Vec, getmetatable(world:get("a").data.at))
       assert.are.equal(1, world:get("a").data.at.x)
-      schema.assert_refused(world, "invalid", { 'a value of type "Vec"' }, schema.actor_save(format, { at = { x = 1 } }))
+      schema.assert_refused(world, "invalid", { 'of type "Vec"' }, schema.actor_save(format, { at = { x = 1 } }))
     end)
 
     it("check a shared table against each field that holds it", function()

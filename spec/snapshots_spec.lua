@@ -21,7 +21,8 @@ describe("a snapshot", function()
     assert.are.equal(100, snapshot.schema.Actor.hp.default)
     snapshot.schema = nil
     assert.are.same({
-      savepoint = 1, version = 3, level = "town", meta = { time = 5 }, next_id = 1, roots = { "house", "ana" }, gone = {},
+      savepoint = 1, version = 3, level = "town", meta = { time = 5 }, next_id = 1,
+      roots = { "house", "ana" }, gone = {},
       objects = {
         { id = "ana", kind = "Actor", data = { hp = 100, at = { 1.23456, -0.0004 }, home = ref("house") } },
         { id = "apple", kind = "Item", parent = "house", data = { hp = 1 } },
@@ -114,7 +115,8 @@ for _, format in ipairs(helpers.FORMATS) do
       assert.is_nil(snapshot.saved_at)
       snapshot.saved_at = header.saved_at
       assert.are.same({
-        version = 1, level = "town", meta = 5, objects = 3, fingerprint = world:fingerprint(), saved_at = header.saved_at,
+        version = 1, level = "town", meta = 5, objects = 3,
+        fingerprint = world:fingerprint(), saved_at = header.saved_at,
       }, header)
       assert.are.same(snapshot, savepoint.read(path))
       assert(world:load(path))

@@ -46,7 +46,7 @@ for _, format in ipairs(helpers.FORMATS) do
 
   describe("after a patch, a save in " .. format, function()
     it("loads where fields were added and removed, and reports the removed", function()
-      local old = { hp = "integer", mana = "integer", at = { type = "record", fields = { x = "number", z = "number" } } }
+      local old = { hp = "integer", mana = "integer", at = { type = "record", fields = { x = "number", z = "any" } } }
       local new = { hp = "integer", gold = "integer", at = { type = "record", fields = { x = "number" } } }
       local data, report = load(save(old, { hp = 5, mana = 6, at = { x = 1, z = 2 } }), new)
       assert.are.same({ hp = 5, gold = 0, at = { x = 1 } }, data)
@@ -101,7 +101,8 @@ for _, format in ipairs(helpers.FORMATS) do
     end)
 
     it("is `schema_mismatch` where a type or a tag changed, even with no such object in it", function()
-      local bytes = save({ hp = tagged("integer", 1), mp = tagged("integer", 2), bag = { type = "list", of = "string" } })
+      local bag = { type = "list", of = "string" }
+      local bytes = save({ hp = tagged("integer", 1), mp = tagged("integer", 2), bag = bag })
       for part, fields in pairs({
         ['Actor.hp was "integer" and is now "number"'] = { hp = "number" },
         ['Actor.life was "integer" and is now "string"'] = { life = tagged("string", 1) },
@@ -173,7 +174,8 @@ for _, format in ipairs(helpers.FORMATS) do
         ["nothing at position 2"] = function(snapshot) snapshot.objects[3] = { id = "b" } end,
         ['lacks the key "objects"'] = function(snapshot) snapshot.objects = nil end,
       }) do
-        local world = schema.actor_world({ hp = "integer" }, { hp = 1 }, { version = 2, migrations = { [2] = migration } })
+        local options = { version = 2, migrations = { [2] = migration } }
+        local world = schema.actor_world({ hp = "integer" }, { hp = 1 }, options)
         schema.assert_refused(world, "invalid", { part }, save({ hp = "integer" }, { hp = 5 }))
       end
     end)

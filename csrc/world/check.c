@@ -266,6 +266,7 @@ static void open_checker(SpChecker *checker, lua_State *L) {
   checker->trusts_kindless = sp_flag_field(L, SP_CHECK_REQUEST, "trusts_kindless");
   checker->registry = sp_push_field(L, SP_CHECK_REQUEST, "registry");
   checker->untidy = sp_push_new_field(L, SP_CHECKED_IMAGE, "untidy", 0);
+  checker->linked_out = checker->trusts_outside ? sp_push_new_field(L, SP_CHECKED_IMAGE, "linked_out", 0) : 0;
   lua_newtable(L);
   checker->dropped_links = lua_gettop(L);
   lua_newtable(L);

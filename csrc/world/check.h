@@ -6,7 +6,7 @@
 #include "base/compat.h"
 
 // check(image, request): the lines of dropped links, the set of unknown fields, and whether a root turned out to
-// have an owner. It sets the image's `untidy`.
+// have an owner. It sets the image's `untidy` and `linked_out`.
 int sp_check(lua_State *L);
 
 #endif

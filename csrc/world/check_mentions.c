@@ -103,6 +103,8 @@ bool sp_check_link(SpChecker *checker, const SpField *field, const SpToken *toke
       return drop_outside_child(checker, field, token->number);
     }
     if (checker->trusts_outside) {
+      lua_pushboolean(checker->L, true);
+      lua_rawseti(checker->L, checker->linked_out, (int)token->number + 1);
       return false;
     }
   }

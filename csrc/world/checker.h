@@ -42,7 +42,7 @@ typedef struct {
   const SpKind *kind; // the record's; NULL if it has no owning keys and no fields
   bool saving, strict, partial, traits_only, imports, drops_dangling, refuses_unknown, trusts_outside, trusts_kindless;
   int registry, traits; // stack slots; these two may hold nil
-  int dropped_links, unknown_fields, untidy;
+  int dropped_links, unknown_fields, untidy, linked_out;
   bool reowned;
   SpBuffer frames;
   uint32_t depth;

@@ -1,5 +1,6 @@
 -- Adds a snapshot's objects to a world as new ones. It touches no live object, so it need not walk the world.
 
+local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local images = require("savepoint.snapshot.images")
 local kinds = require("savepoint.world.kinds")
@@ -16,7 +17,7 @@ local function find_outside(state, plan)
   local saved = plan.saved
   -- The new IDs must pass over those of children too, so a world that has never been walked is walked now.
   local is_fresh = not state.roster.walked and walks.refresh(state)
-  for entry = saved.record_count + 1, saved.entry_count do
+  for _, entry in ipairs(arguments.sorted_keys(saved.linked_out)) do
     if not is_fresh and not roster.get(state, saved.ids[entry]) then
       is_fresh = walks.refresh(state)
     end

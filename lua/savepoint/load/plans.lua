@@ -31,7 +31,7 @@ local validation = require("savepoint.schema.validation")
 ---@field saved savepoint.Image Its `objects` are those to reuse, and later those that are spawned too.
 ---@field partial boolean Nothing is removed, and links out go to live objects.
 ---@field imports? boolean
----@field traits? string[]
+---@field traits? table<string, true>
 ---@field skipped table<integer, "unknown"|"left out"> Entries that are not loaded, and why.
 ---@field recast table<integer, integer> Kind numbers, for entries that take a live object's kind.
 ---@field needs_recheck? boolean
@@ -107,7 +107,7 @@ function plans.check(state, plan, knows_world)
     recast = plan.recast,
     strict = options.strict,
     partial = plan.partial,
-    traits = plan.traits and set_of(plan.traits),
+    traits = plan.traits,
     imports = plan.imports,
     drops_dangling = options.dangling == "drop",
     refuses_unknown = options.unknown == "error" or options.strict,
@@ -177,9 +177,11 @@ end
 ---@param saved table
 ---@return table
 function plans.with_traits(plan, current, saved)
-  local data = arguments.merge(current, saved)
-  for _, key in ipairs(plan.traits) do
-    data[key] = saved[key]
+  local data = arguments.merge(saved)
+  for key, value in next, current do
+    if not plan.traits[key] and rawequal(data[key], nil) then
+      data[key] = value
+    end
   end
   return data
 end
@@ -211,7 +213,7 @@ function plans.start(state, source, options, imports)
     saved = saved,
     partial = imports or header.partial ~= nil,
     imports = imports,
-    traits = header.partial and header.partial.traits,
+    traits = header.partial and header.partial.traits and set_of(header.partial.traits),
     skipped = {},
     recast = {},
     spawns = {},

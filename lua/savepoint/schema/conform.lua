@@ -58,15 +58,15 @@ end
 ---@param conformer savepoint.Conformer
 ---@param record savepoint.Field
 ---@param data table
----@param only string[]? the keys to look at, if not all
+---@param only table<string, true>? the keys to look at, if not all
 function conform.record(conformer, record, data, only)
   for key in next, data do
     if not record.fields[key] then
       data[key] = nil
     end
   end
-  for _, name in ipairs(only or record.names) do
-    if record.fields[name] then
+  for _, name in ipairs(record.names) do
+    if not only or only[name] then
       data[name] = conform_field(conformer, record.fields[name], data[name])
     end
   end

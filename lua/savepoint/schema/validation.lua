@@ -29,7 +29,7 @@ end
 ---@param image savepoint.Image
 ---@param targets table<integer, any>
 ---@param as_refs boolean
----@param only string[]? the traits that a partial snapshot holds
+---@param only table<string, true>? the traits that a partial snapshot holds
 ---@return fun(entry: integer, into: table?): table
 function validation.data_reader(state, image, targets, as_refs, only)
   local read, untidy = core.reader(image, targets, as_refs, state.registry), image.untidy

@@ -20,6 +20,7 @@ local kinds = require("savepoint.world.kinds")
 ---@field fixed savepoint.Id[] Of a walk: the IDs of its fixed objects.
 ---@field broken table<integer, string> Of a lenient walk: why an entry's record is empty.
 ---@field untidy table<integer, true> After a check: the records that need conforming.
+---@field linked_out table<integer, true> Of a checked partial save: the outside entries that it links to.
 ---@field order integer[] The objects, parents first. This and the rest come with `with_columns`.
 ---@field roots integer[]
 ---@field parents integer[] 0 for none.

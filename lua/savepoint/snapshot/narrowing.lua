@@ -106,22 +106,35 @@ local function canonical(value)
   return core.pack(value, nil, limits.NONE, true)
 end
 
+--- Whether a value is the field's default. `verdicts` remembers that for tables, which records may share.
+---@param verdicts table<savepoint.Field, table>
+---@param field savepoint.Field
+---@param value any
+---@return boolean
+local function is_default(verdicts, field, value)
+  local packed = field.packed_default
+  if type(value) ~= "table" or not packed then
+    return rawequal(value, field.default) and canonical(value) == canonical(field.default)
+  end
+  local known = verdicts[field] or { default = canonical(core.unpack(packed, nil, limits.NONE)) }
+  if known[value] == nil then
+    verdicts[field], known[value] = known, canonical(value) == known.default
+  end
+  return known[value]
+end
+
 ---@param record savepoint.Field
 ---@param data table
----@param defaults table<savepoint.Field, string>
-local function omit_defaults(record, data, defaults)
+---@param verdicts table<savepoint.Field, table>
+local function omit_defaults(record, data, verdicts)
   for name, field in pairs(record.fields) do
     local value = data[name]
-    if field.has_default and value ~= nil then
-      local packed = field.packed_default
-      defaults[field] = defaults[field] or canonical(packed and core.unpack(packed, nil, limits.NONE) or field.default)
-      if (packed or value == field.default) and canonical(value) == defaults[field] then
-        data[name] = nil
-      end
+    if field.has_default and is_default(verdicts, field, value) then
+      data[name] = nil
     end
     if field.fields and data[name] then
       data[name] = arguments.merge(value) -- another record may share it, and have other defaults
-      omit_defaults(field, data[name], defaults)
+      omit_defaults(field, data[name], verdicts)
     end
   end
 end
@@ -137,12 +150,12 @@ return function(state, snapshot, options)
   if options.resources ~= nil and options.resources ~= true then
     select_resources(snapshot, options.resources --[[@as false|string[] ]])
   end
-  local defaults = {}
+  local verdicts = {}
   -- A strict load would refuse a snapshot that lacks a field.
   for _, record in ipairs(options.omit_defaults and not options.strict and snapshot.objects or {}) do
     local kind = state.kinds[record.kind]
     if kind and kind.record and not state.unclaimed.ids[record.id] then
-      omit_defaults(kind.record, record.data, defaults)
+      omit_defaults(kind.record, record.data, verdicts)
     end
   end
   if options.precision then
