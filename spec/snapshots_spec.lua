@@ -182,11 +182,12 @@ for _, format in ipairs(helpers.FORMATS) do
       assert.are.same({ "house", "ana", "pear" }, world:snapshot().roots)
     end)
 
-    it("of a subtree never gives an object a second owner", function()
+    it("of a subtree takes a child back from its new owner", function()
       local world = town()
       local bytes, house = bytes_of(world:snapshot({ roots = { "house" } })), world:get("house")
       world:get("ana").data.children, house.data.children = house.data.children, {}
-      schema.assert_refused(world, "invalid", { 'Item "apple"', 'now belongs to Actor "ana"' }, bytes)
+      assert.are.equal(1, #assert(world:restore(bytes)).dropped_links)
+      assert.are.equal("house", schema.record(assert(world:snapshot()), "apple").parent)
     end)
   end)
 end

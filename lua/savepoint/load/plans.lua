@@ -124,22 +124,6 @@ function plans.check(state, plan, knows_world)
   plan.report.unknown_fields = next(unknown_fields) and arguments.sorted_keys(unknown_fields) or unknown_fields
 end
 
---- A partial restore cannot give an object back to its old owner while one that it leaves alone holds it.
----@param plan savepoint.Plan
-local function check_owners(plan)
-  local saved, live = plan.saved, plan.live --[[@as savepoint.Image]]
-  local function is_restored(entry)
-    return entry and entry > 0 and entry <= saved.record_count and not plan.skipped[entry]
-  end
-  for _, entry in ipairs(plan.reuses) do
-    local holder = live.parents[plan.twins[entry]]
-    if holder > 0 and is_restored(saved.parents[entry]) and not is_restored(core.find(saved, live.ids[holder])) then
-      local pattern = "it would have two owners: it now belongs to %s, which the snapshot does not hold"
-      images.refuse(saved, entry, "invalid", pattern, core.describe(live, holder))
-    end
-  end
-end
-
 --- The last checks, once the plan is whole: links to what turned out to be missing, and the kinds' `validate`.
 ---@param state savepoint.State
 ---@param plan savepoint.Plan
@@ -152,9 +136,6 @@ function plans.finish(state, plan)
     if skipped[entry] and not (plan.imports and entry <= saved.resource_count) then
       table.insert(plan.report.skipped, saved.ids[entry])
     end
-  end
-  if plan.partial and plan.live and not plan.traits then
-    check_owners(plan)
   end
   saved.link_ids = validation.link_ids(saved, skipped, saved.objects)
   if validation.is_wanted(saved) then
