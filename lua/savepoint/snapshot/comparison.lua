@@ -60,15 +60,8 @@ local function sift(self, entries, other, is_old, named)
     if has_contents(key) then
       nameless = nameless or {}
       nameless[#nameless + 1] = key
-    else
-      local twin = rawget(other, key)
-      if twin == nil or is_old and not plainly_equal(value, twin, self.epsilon) then
-        local order = type(key) == "table" and notation.value(key) or key
-        named[#named + 1] = { key = key, order = order, from = is_old and value, to = twin }
-        if not is_old then
-          named[#named].from, named[#named].to = nil, value
-        end
-      end
+    elseif rawget(other, key) == nil or is_old and not plainly_equal(value, rawget(other, key), self.epsilon) then
+      named[#named + 1] = { key = key, order = type(key) == "table" and notation.value(key) or key }
     end
   end
   local is_first = is_old and not self.partners[entries] or not is_old and not self.met[entries]
@@ -83,6 +76,9 @@ local function list_steps(self, a, b)
   local steps = {}
   local a_keys, b_keys = sift(self, a, b, true, steps), sift(self, b, a, false, steps)
   steps = steps[2] and core.sorted(steps, "order") or steps
+  for _, step in ipairs(steps) do
+    step.from, step.to = rawget(a, step.key), rawget(b, step.key)
+  end
   self.partners[a], self.met[b] = self.partners[a] or b, true
   if a_keys or b_keys then
     for _, match in ipairs(table_keys.match(self.matcher, a, a_keys or {}, b, b_keys or {})) do

@@ -129,6 +129,14 @@ function notation.value(value, room)
   return write_value(value, room or USUAL_ROOM, {})
 end
 
+--- The same for a plain table, without its braces.
+---@param entries table
+---@param room integer?
+---@return string
+function notation.items(entries, room)
+  return notation.value(entries, room):sub(3, -3)
+end
+
 --- The keys from `first` to `last` as a path: `inventory[2].count`. A very long one loses its middle.
 ---@param keys any[]
 ---@param first integer

@@ -6,7 +6,7 @@ local failure = require("savepoint.base.failure")
 local notation = require("savepoint.snapshot.notation")
 
 local MOST_LINES = 40
-local MOST_REPORT_LINES = 10
+local MOST_DROPPED_LINKS = 10
 local REPORT_LISTS =
   { "spawned", "removed", "kept", "skipped", "unknown_kinds", "unknown_fields", "migrations", "dropped_links" }
 
@@ -29,19 +29,21 @@ end
 ---@param title string
 ---@param header table
 ---@param ... string
-local function headline(title, header, ...)
-  local parts = { ... }
-  table.insert(parts, 1, header.level and "level " .. core.quote(header.level) or "")
-  table.insert(parts, 1, header.version and "version " .. core.quote(header.version) or "")
+---@return string
+function printing.headline(title, header, ...)
+  local version = header.version and "version " .. core.quote(header.version) or ""
+  local level = header.level and "level " .. core.quote(header.level) or ""
   local said = {}
-  for _, part in ipairs(parts) do
+  for _, part in ipairs({ version, level, ... }) do
     said[#said + 1] = part ~= "" and part or nil
   end
   return said[1] and title .. ": " .. table.concat(said, ", ") or title
 end
 
+--- `Apple 7 in "fridge" { ripe = true }`.
 ---@param record savepoint.Record
-local function describe_record(record)
+---@return string
+function printing.record(record)
   if type(record) ~= "table" then
     return core.quote(record)
   end
@@ -53,9 +55,9 @@ end
 local function print_snapshot(snapshot)
   local records, resources = snapshot.objects or {}, snapshot.resources or {}
   local title = snapshot.partial and "partial snapshot" or "snapshot"
-  local lines = { headline(title, snapshot, notation.count(#records, "object")) }
+  local lines = { printing.headline(title, snapshot, notation.count(#records, "object")) }
   lines[2] = snapshot.meta ~= nil and "  meta " .. notation.value(snapshot.meta) or nil
-  add_lines(lines, records, MOST_LINES, describe_record)
+  add_lines(lines, records, MOST_LINES, printing.record)
   add_lines(lines, arguments.sorted_keys(resources), MOST_LINES, function(name)
     return ("resource %s %s"):format(core.quote(name), notation.value(resources[name]))
   end)
@@ -89,58 +91,45 @@ function printing.change(change)
   return place .. describe_sides(change.from, change.to)
 end
 
---- A line that sums a diff up, then at most `most` lines of each sort.
 ---@param diff savepoint.Diff
----@param most number
----@return string[]
-function printing.diff_lines(diff, most)
+local function print_diff(diff)
   local changes = notation.count(#diff.changed + #diff.resources, "change")
   local summary = ("%d added, %d removed, %s"):format(#diff.added, #diff.removed, changes)
   local lines = { "diff: " .. (diff.same and "no differences" or summary) }
-  add_lines(lines, diff.added, most, function(record)
-    return "+ " .. describe_record(record)
+  add_lines(lines, diff.added, MOST_LINES, function(record)
+    return "+ " .. printing.record(record)
   end)
-  add_lines(lines, diff.removed, most, function(id)
+  add_lines(lines, diff.removed, MOST_LINES, function(id)
     return "- " .. core.quote(id)
   end)
-  add_lines(lines, diff.changed, most, function(change)
-    return ("~ %s %s"):format(core.quote(change.id), printing.change(change))
+  add_lines(lines, diff.changed, MOST_LINES, function(change)
+    return ("~ %s: %s"):format(core.quote(change.id), printing.change(change))
   end)
-  add_lines(lines, diff.resources, most, function(change)
-    return ("~ resource %s %s"):format(core.quote(change.id), printing.change(change))
+  add_lines(lines, diff.resources, MOST_LINES, function(change)
+    return ("~ resource %s: %s"):format(core.quote(change.id), printing.change(change))
   end)
-  return lines
+  return table.concat(lines, "\n")
 end
 
---- A line for each of a report's lists that is not empty. Dropped links get one each, up to `most`.
 ---@param report table
----@param most number
----@return string[]
-function printing.report_lines(report, most)
-  local lines = {}
+local function print_report(report)
+  local objects = report.objects and notation.count(report.objects, "object") or ""
+  local bytes = report.bytes and notation.count(report.bytes, "byte") or ""
+  local lines = { printing.headline(report.spawned and "load report" or "save report", report, objects, bytes) }
   for _, name in ipairs(REPORT_LISTS) do
     local list = report[name] or {}
     if list[1] and name == "dropped_links" then
       lines[#lines + 1] = ("  %s (%d):"):format(name, #list)
-      add_lines(lines, list, most, function(line)
+      add_lines(lines, list, MOST_DROPPED_LINKS, function(line)
         return "  " .. failure.label(line)
       end)
     elseif list[1] then
-      lines[#lines + 1] = ("  %s (%d): %s"):format(name, #list, notation.value(list):sub(3, -3))
+      lines[#lines + 1] = ("  %s (%d): %s"):format(name, #list, notation.items(list))
     end
   end
   for _, name in ipairs({ "meta", "ids", "recovered_from" }) do
     lines[#lines + 1] = report[name] ~= nil and ("  %s: %s"):format(name, notation.value(report[name])) or nil
   end
-  return lines
-end
-
----@param report table
-local function print_report(report)
-  local lines = printing.report_lines(report, MOST_REPORT_LINES)
-  local objects = report.objects and notation.count(report.objects, "object") or ""
-  local bytes = report.bytes and notation.count(report.bytes, "byte") or ""
-  table.insert(lines, 1, headline(report.spawned and "load report" or "save report", report, objects, bytes))
   return table.concat(lines, "\n")
 end
 
@@ -149,20 +138,17 @@ end
 ---@return string
 function printing.world(state)
   local roots = state.roster.roots
-  local lines = { headline("world", state, notation.count(#roots.list - roots.holes, "root")) }
+  local lines = { printing.headline("world", state, notation.count(#roots.list - roots.holes, "root")) }
   for _, sort in ipairs({ "kinds", "resources" }) do
     local names = arguments.sorted_keys(state[sort])
-    lines[#lines + 1] = names[1] and ("  %s: %s"):format(sort, notation.value(names):sub(3, -3)) or nil
+    lines[#lines + 1] = names[1] and ("  %s: %s"):format(sort, notation.items(names)) or nil
   end
   return table.concat(lines, "\n")
 end
 
 core.metatables.snapshot.__tostring = print_snapshot
 core.metatables.report.__tostring = print_report
-
-function core.metatables.diff.__tostring(diff)
-  return table.concat(printing.diff_lines(diff, MOST_LINES), "\n")
-end
+core.metatables.diff.__tostring = print_diff
 
 for _, sort in ipairs({ "ref", "constant", "resource", "typed" }) do
   core.metatables[sort].__tostring = notation.value

@@ -1,0 +1,28 @@
+-- For `lua5.4 -i bin/repl.lua`: savepoint and a sample world, as globals to play with.
+-- luacheck: allow defined top, ignore 131
+---@diagnostic disable: lowercase-global
+
+savepoint = require("savepoint")
+world = savepoint.world({ level = "harbor" })
+
+House, Fridge, Cable = {}, {}, {}
+world:kind("House", { class = House, fields = { name = "string" } })
+world:kind("Fridge", { class = Fridge, fields = { apples = { type = "integer", min = 0, max = 12 } } })
+world:kind("Cable", { class = Cable, fields = { from = "link", to = "link" } })
+
+fridge = setmetatable({ save_id = "fridge", apples = 3 }, Fridge)
+house = world:add(setmetatable({ save_id = "house", name = "Seaview", children = { fridge } }, House))
+cable = world:add(setmetatable({ save_id = "cable", from = house, to = fridge }, Cable))
+score = world:resource("score", { points = 0 })
+assert(world:refresh())
+
+print([[
+savepoint is loaded, and so is a `world` with a `house`, a `fridge`, a `cable` and a `score`. Try:
+
+  before = world:snapshot()
+  print(before)
+  fridge.apples = 2
+  print(savepoint.diff(before, world:snapshot()))
+  print(world:restore(before))
+
+docs/repl.md goes on from here. Ctrl-D leaves.]])

@@ -1,0 +1,130 @@
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local games = require("savepoint.cli.games")
+local images = require("savepoint.snapshot.images")
+local limits = require("savepoint.base.limits")
+local make_graph = require("savepoint.cli.graph")
+local notation = require("savepoint.snapshot.notation")
+local options = require("savepoint.cli.options")
+local output = require("savepoint.cli.output")
+local saves = require("savepoint.cli.saves")
+local snapshots = require("savepoint.snapshot.snapshots")
+
+---@class savepoint.Finding
+---@field file string
+---@field ok? boolean
+---@field code? savepoint.Code
+---@field objects? integer
+---@field errors string[]
+---@field warnings string[]
+---@field migrations integer[]
+
+local MOST_LINES = 20
+
+local check = {
+  summary = "Look for damage and broken structure.",
+  details = "With --game, make every check that the game's load would. Exits with 1 if any file fails.",
+}
+
+function check.declare(parser)
+  parser:argument("file", "Saves, binary or JSON."):args("+")
+  parser:option("--game", "A Lua file that returns the game's world."):argname("<game.lua>")
+  parser:flag("--strict", "Fail on warnings too: whatever a load would skip or drop.")
+  options.json(parser)
+end
+
+--- The checks that a load makes of any save. They stop at the first fault, so the graph is asked before them.
+---@param snapshot savepoint.Snapshot
+local function check_as_a_load(snapshot)
+  local image, partial = snapshots.to_image(snapshot, nil, limits.NONE), snapshot.partial
+  images.bind_kinds(image, {})
+  core.check(image, { drops_dangling = true, partial = partial ~= nil, traits_only = partial and partial.traits ~= nil })
+  core.discard(image)
+end
+
+---@param finding savepoint.Finding
+---@param save savepoint.OpenedSave
+local function check_structure(finding, save)
+  for _, node in ipairs(save.snapshot and make_graph(save.snapshot).nodes or {}) do
+    for _, flaw in ipairs(node.flaws) do
+      table.insert(flaw.is_warning and finding.warnings or finding.errors, node.name .. ": " .. flaw.text)
+    end
+  end
+  if finding.errors[1] then
+    finding.code = finding.code or "invalid"
+  elseif save.snapshot then
+    finding.errors[1], finding.code = select(2, failure.catch(nil, check_as_a_load, save.snapshot))
+  end
+end
+
+---@param finding savepoint.Finding
+---@param save savepoint.OpenedSave
+---@param world savepoint.World
+local function check_with_game(finding, save, world)
+  local report, message, code = world:check(save.bytes)
+  if not report then
+    finding.errors[1], finding.code = output.one_line(message), code
+    return
+  end
+  finding.migrations = report.migrations
+  for _, list in ipairs({ "unknown_kinds", "unknown_fields", "skipped" }) do
+    if report[list][1] then
+      local names = notation.items(report[list])
+      table.insert(finding.warnings, ("%s (%d): %s"):format(list:gsub("_", " "), #report[list], names))
+    end
+  end
+  for _, line in ipairs(report.dropped_links) do
+    table.insert(finding.warnings, "dropped: " .. line)
+  end
+end
+
+---@param finding savepoint.Finding
+local function print_finding(finding)
+  local verdict = output.paint("red", finding.code or "failed")
+  if finding.ok then
+    local contents = finding.objects and notation.count(finding.objects, "object") or "a plain value"
+    local migrated = finding.migrations[1] and ", after migrations " .. notation.items(finding.migrations) or ""
+    verdict = ("%s (%s%s)"):format(output.paint("green", "ok"), contents, migrated)
+  end
+  output.line(failure.label(finding.file) .. ": " .. verdict)
+  for _, sort in ipairs({ { "error", "red", finding.errors }, { "warning", "yellow", finding.warnings } }) do
+    local title, colour, lines = sort[1], sort[2], sort[3]
+    for position = 1, math.min(#lines, MOST_LINES) do
+      output.line(("  %s %s"):format(output.paint(colour, title .. ":"), output.one_line(lines[position])))
+    end
+    if #lines > MOST_LINES then
+      output.line(("  ... %s, which --json lists"):format(notation.count(#lines - MOST_LINES, "more " .. title)))
+    end
+  end
+end
+
+function check.run(given)
+  local findings, worlds, is_fine = {}, {}, true
+  for position, path in ipairs(given.file) do
+    local save = saves.open(path)
+    local finding = { file = path, code = save.code, errors = { save.problem }, warnings = {}, migrations = {} }
+    if given.game and not save.problem then
+      local level = save.header and save.header.level
+      worlds[level or false] = worlds[level or false] or games.load(given.game, level)
+      check_with_game(finding, save, worlds[level or false])
+    else
+      check_structure(finding, save)
+    end
+    finding.objects = save.header and save.header.objects
+    finding.ok = not (finding.errors[1] or given.strict and finding.warnings[1])
+    findings[position], is_fine = finding, is_fine and finding.ok
+    if given.json then
+      for _, list in ipairs({ "errors", "warnings", "migrations" }) do
+        finding[list] = output.list(finding[list])
+      end
+    else
+      print_finding(finding)
+    end
+  end
+  if given.json then
+    output.json(findings)
+  end
+  return is_fine
+end
+
+return check

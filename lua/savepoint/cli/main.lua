@@ -1,0 +1,52 @@
+-- The savepoint command: it parses the arguments, runs a subcommand, and turns any error into one line.
+
+local argparse = require("argparse")
+local output = require("savepoint.cli.output")
+
+---@class savepoint.Command
+---@field summary string
+---@field details string
+---@field declare fun(parser: any) Adds its arguments to an argparse command.
+---@field run fun(given: table): boolean False for a broken save, or for differences.
+
+local COMMANDS = { "info", "list", "show", "size", "diff", "convert", "check", "run" }
+local HELP_WIDTH = 80
+local FINE, FOUND_SOMETHING, TROUBLE = 0, 1, 2
+
+---@param name string
+---@return savepoint.Command
+local function find_command(name)
+  return require("savepoint.cli.commands." .. name)
+end
+
+---@param words string[]
+local function run(words)
+  local parser = argparse("savepoint", "Look into, check, compare and convert saves, with or without their game.")
+  parser:epilog("Each command has its own --help."):command_target("command"):help_max_width(HELP_WIDTH)
+  parser:usage_max_width(HELP_WIDTH)
+  local asked = "savepoint"
+  for _, name in ipairs(COMMANDS) do
+    local command = find_command(name)
+    command.declare(parser:command(name):summary(command.summary):description(command.summary .. " " .. command.details))
+    asked = words[1] == name and "savepoint " .. name or asked
+  end
+  local parsed, given = parser:pparse(words[1] and words or { "--help" })
+  if not parsed then
+    error(("%s (see %s --help)"):format(given, asked), 0)
+  end
+  local is_fine = find_command(given.command).run(given)
+  output.flush()
+  return is_fine
+end
+
+---@param words string[]
+---@return integer status
+return function(words)
+  local finished, result = pcall(run, words)
+  if finished then
+    return result and FINE or FOUND_SOMETHING
+  elseif result ~= output.CLOSED_PIPE then
+    output.complain(result)
+  end
+  return TROUBLE
+end

@@ -1,0 +1,153 @@
+-- All that the command prints goes through here.
+
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local limits = require("savepoint.base.limits")
+local uuid = require("savepoint.base.uuid")
+
+local EPIPE = 32
+local COLOURS = { bold = 1, dim = 2, red = 31, green = 32, yellow = 33, cyan = 36 }
+-- Line separators, and the characters that turn the text after them round.
+local STEERING = { "\226\128[\168-\174]", "\226\129[\166-\169]" }
+local UNITS = { "KiB", "MiB", "GiB" }
+-- It is random, so that no save holds it.
+local EMPTY_LIST = uuid():gsub("-", "")
+
+local output = {}
+
+--- What is raised when nobody reads any more, where SIGPIPE is ignored.
+output.CLOSED_PIPE = {}
+
+local is_coloured
+
+---@param colour "bold"|"dim"|"red"|"green"|"yellow"|"cyan"
+---@param text string
+---@return string
+function output.paint(colour, text)
+  if is_coloured == nil then
+    local wanted = (os.getenv("NO_COLOR") or "") == "" and os.getenv("TERM") ~= "dumb"
+    local status = wanted and os.execute("test -t 1")
+    is_coloured = status == true or status == 0 -- LuaJIT gives a number
+  end
+  return is_coloured and text ~= "" and ("\27[%dm%s\27[0m"):format(COLOURS[colour], text) or text
+end
+
+--- Two or three bytes of UTF-8 as JSON would escape them.
+---@param character string
+local function escape(character)
+  local code = character:byte() % 32
+  for position = 2, #character do
+    code = code * 64 + character:byte(position) % 64
+  end
+  return ("\\u%04x"):format(code)
+end
+
+---@param text string
+---@return string
+function output.without_steering(text)
+  for _, pattern in ipairs(text:find("\226", 1, true) and STEERING or {}) do
+    text = text:gsub(pattern, escape)
+  end
+  return text
+end
+
+local function check_write(written, reason, number)
+  if not written then
+    error(number == EPIPE and output.CLOSED_PIPE or "cannot write the output: " .. reason, 0)
+  end
+end
+
+--- Text from a save must have been quoted, as notation does it.
+---@param text string
+function output.line(text)
+  check_write(io.stdout:write(output.without_steering(text), "\n"))
+end
+
+function output.flush()
+  check_write(io.stdout:flush())
+end
+
+--- An error as one line, with no traceback.
+---@param message any
+---@return string
+function output.one_line(message)
+  return failure.label((tostring(message):gsub("\nstack traceback:.*", ""):gsub("\n%s*", " ")))
+end
+
+---@param message any
+function output.complain(message)
+  io.stdout:flush()
+  io.stderr:write("savepoint: ", output.without_steering(output.one_line(message)), "\n")
+end
+
+--- Returns the result of a library call, or raises its failure.
+---@generic T
+---@param result T?
+---@param message string?
+---@return T
+function output.expect(result, message)
+  if message then
+    error(message, 0)
+  end
+  return result
+end
+
+--- For a finished list in a JSON report, so that an empty one is `[]` and not `{}`.
+---@param items any[]
+---@return any
+function output.list(items)
+  return items[1] ~= nil and items or EMPTY_LIST
+end
+
+---@param value any
+---@param on_one_line boolean?
+function output.json(value, on_one_line)
+  local text = core.to_json(value, nil, limits.NONE, not on_one_line):gsub("\n$", "")
+  -- JSON may hold these control characters raw, but a terminal should not get them.
+  text = text:gsub("\127", "\\u007f"):gsub("\194[\128-\159]", escape)
+  output.line((text:gsub('"' .. EMPTY_LIST .. '"', "[]")))
+end
+
+---@param count number
+---@return string
+function output.bytes(count)
+  local unit = 0
+  while count >= 1024 and unit < #UNITS do
+    count, unit = count / 1024, unit + 1
+  end
+  return unit == 0 and ("%d B"):format(count) or ("%.1f %s"):format(count, UNITS[unit])
+end
+
+---@param seconds number
+---@return string
+function output.time(seconds)
+  local is_date, date = pcall(os.date, "%Y-%m-%d %H:%M:%S %z", math.floor(seconds))
+  return is_date and date --[[@as string]] or tostring(seconds)
+end
+
+---@param text string
+local function width(text)
+  return #text:gsub("\27%[%d+m", ""):gsub("[\128-\191]", "")
+end
+
+--- Prints rows as aligned columns. A row's last cell does not widen its column.
+---@param rows string[][]
+---@param to_the_right table<integer, true>? by column
+function output.columns(rows, to_the_right)
+  local widths = {}
+  for _, row in ipairs(rows) do
+    for column = 1, #row - 1 do
+      widths[column] = math.max(widths[column] or 0, width(row[column]))
+    end
+  end
+  for _, row in ipairs(rows) do
+    local cells = {}
+    for column, cell in ipairs(row) do
+      local padding = column < #row and (" "):rep(widths[column] - width(cell)) or ""
+      cells[column] = to_the_right and to_the_right[column] and padding .. cell or cell .. padding
+    end
+    output.line((table.concat(cells, "  "):gsub("%f[ ] +$", "")))
+  end
+end
+
+return output

@@ -1,0 +1,120 @@
+-- Opens a file as far as it will go, with no game at hand.
+
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local headers = require("savepoint.snapshot.headers")
+local limits = require("savepoint.base.limits")
+local output = require("savepoint.cli.output")
+local snapshots = require("savepoint.snapshot.snapshots")
+
+---@class savepoint.OpenedSave
+---@field path string
+---@field bytes? string
+---@field format? "binary"|"json"
+---@field header? savepoint.FullHeader
+---@field snapshot? savepoint.Snapshot With a `problem`, the records that could be made out.
+---@field is_plain? boolean It holds a `value`, and no world.
+---@field value? any
+---@field problem? string Why savepoint.read would refuse it.
+---@field code? savepoint.Code
+
+-- The game may have raised any of its limits.
+local BOUNDS = limits.NONE
+local CHECKSUM_SIZE = 4
+-- The magic number, the format, the flags and three sizes.
+local LEAD = "^......" .. ("[\128-\255]*."):rep(3) .. "()"
+
+local saves = {}
+
+--- A binary save with the checksum that its body now has.
+---@param bytes string
+local function with_fitting_checksum(bytes)
+  local body_start = bytes:match(LEAD) + #(core.header(bytes, BOUNDS.bytes) or "") + CHECKSUM_SIZE
+  local checksum = core.hash(bytes:sub(body_start, -CHECKSUM_SIZE - 1)):sub(-2 * CHECKSUM_SIZE)
+  return bytes:sub(1, -CHECKSUM_SIZE - 1) .. checksum:gsub("..", function(digits)
+    return string.char(tonumber(digits, 16))
+  end):reverse()
+end
+
+--- What has the shape of records and resources in JSON that may be no valid snapshot.
+---@param parsed table
+---@return savepoint.Snapshot
+local function make_out(parsed)
+  local records, resources = {}, {}
+  for _, record in next, type(parsed.objects) == "table" and parsed.objects or {} do
+    if type(record) == "table" and core.to_id(record.id) then
+      local data = type(record.data) == "table" and record.data or {}
+      local id, kind, parent = core.to_id(record.id), core.to_id(record.kind), core.to_id(record.parent)
+      records[#records + 1] = { id = id, kind = kind, parent = parent, data = data }
+    end
+  end
+  for name, data in next, type(parsed.resources) == "table" and parsed.resources or {} do
+    resources[name] = type(data) == "table" and data or nil
+  end
+  return { savepoint = 1, objects = core.sorted(records, "id"), resources = resources }
+end
+
+---@param save savepoint.OpenedSave
+---@param ignores_checksum boolean?
+local function fill(save, ignores_checksum)
+  local bytes = core.read_file(save.path, BOUNDS.bytes)
+  save.bytes = bytes
+  local head = core.header(bytes, BOUNDS.bytes)
+  save.format = head == nil and "json" or "binary"
+  if ignores_checksum and head ~= nil then
+    bytes = with_fitting_checksum(bytes)
+    if bytes ~= save.bytes then
+      output.complain(save.path .. ": the body is damaged, so whatever is read from it may be wrong")
+    end
+  end
+  if head then
+    save.header = headers.read(bytes, BOUNDS)
+    save.snapshot = snapshots.from_binary(bytes, BOUNDS)
+    return
+  end
+  local value = core.decode(bytes, nil, BOUNDS)
+  if head == nil and type(value) == "table" and type(value.savepoint) == "number" or snapshots.is_snapshot(value) then
+    save.snapshot = make_out(value)
+    save.header = snapshots.header(value, BOUNDS)
+    save.snapshot = snapshots.tidy(value, nil, BOUNDS)
+  else
+    save.is_plain, save.value = true, value
+  end
+end
+
+--- Never raises for what is in the file: that is the save's `problem`.
+---@param path string
+---@param ignores_checksum boolean?
+---@return savepoint.OpenedSave
+function saves.open(path, ignores_checksum)
+  local save = { path = path }
+  save.problem, save.code = select(2, failure.catch(nil, fill, save, ignores_checksum))
+  return save
+end
+
+--- Raises the save's problem, if it has one.
+---@param save savepoint.OpenedSave
+---@return savepoint.OpenedSave
+function saves.expect_whole(save)
+  if save.problem then
+    error(save.path .. ": " .. save.problem, 0)
+  end
+  return save
+end
+
+--- The save's snapshot. A plain value stands as the one resource of an empty world.
+---@param save savepoint.OpenedSave
+---@return savepoint.Snapshot
+function saves.as_snapshot(save)
+  local value = type(save.value) == "table" and not getmetatable(save.value) and save.value or { save.value }
+  return save.snapshot or { savepoint = 1, objects = {}, resources = { value = value } }
+end
+
+--- The snapshot or the value, ready to be printed as JSON.
+---@param save savepoint.OpenedSave
+---@return any
+function saves.contents(save)
+  return save.snapshot or save.value
+end
+
+return saves
