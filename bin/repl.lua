@@ -6,7 +6,7 @@ savepoint = require("savepoint")
 world = savepoint.world({ level = "harbor" })
 
 House, Fridge, Cable = {}, {}, {}
-world:kind("House", { class = House, fields = { name = "string" } })
+world:kind("House", { class = House, fields = { name = "string", children = { type = "list", of = "link" } } })
 world:kind("Fridge", { class = Fridge, fields = { apples = { type = "integer", min = 0, max = 12 } } })
 world:kind("Cable", { class = Cable, fields = { from = "link", to = "link" } })
 

@@ -6,7 +6,6 @@ local notation = require("savepoint.snapshot.notation")
 local refs = require("savepoint.value.refs")
 
 ---@class savepoint.Link
----@field from savepoint.Node
 ---@field id savepoint.Id
 ---@field to? savepoint.Node
 ---@field trait any The key of the save data that it is under.
@@ -26,12 +25,14 @@ local refs = require("savepoint.value.refs")
 ---@field children savepoint.Node[]
 ---@field links savepoint.Link[]
 ---@field flaws savepoint.Flaw[]
+---@field is_duplicate? boolean
 ---@field shares? boolean It mentions a table whose links are listed elsewhere.
 
 ---@class savepoint.Graph
 ---@field objects savepoint.Node[] In the order of their IDs.
 ---@field resources savepoint.Node[]
 ---@field nodes savepoint.Node[] Both.
+---@field is_unreadable boolean Some flaw is of a sort that savepoint.read refuses.
 
 local TYPED = core.metatables.typed
 
@@ -77,7 +78,7 @@ local function find_links(node, fields, seen)
     if refs.ref_id(value) then
       local is_weak = type(entry.declared) == "table" and entry.declared.weak
       local path = notation.path(keys, 1, depth)
-      table.insert(node.links, { from = node, id = refs.ref_id(value), trait = keys[1], path = path, is_weak = is_weak })
+      table.insert(node.links, { id = refs.ref_id(value), trait = keys[1], path = path, is_weak = is_weak })
     elseif seen[value] then
       node.shares = true
     elseif type(value) == "table" and not notation.is_name(value) then
@@ -144,7 +145,7 @@ local function find_children(objects, partial)
     local parent = node.parent
     if parent and not placed[node] then
       table.insert(parent.children, node)
-      if not (parent.shares or partial and partial.traits) then
+      if not (node.is_duplicate or parent.shares or partial and partial.traits) then
         add_flaw(node, false, "its parent, %s, does not mention it", parent.name)
       end
     elseif node.record.parent and not parent and not partial then
@@ -155,8 +156,9 @@ end
 
 --- Cuts each ring of owners at one object, so that the parents form trees.
 ---@param objects savepoint.Node[]
+---@return boolean has_ring
 local function cut_rings(objects)
-  local reached_from = {}
+  local reached_from, has_ring = {}, false
   for _, start in ipairs(objects) do
     local node = start ---@type savepoint.Node?
     while node and not reached_from[node] do
@@ -164,9 +166,10 @@ local function cut_rings(objects)
     end
     if node and reached_from[node] == start then
       add_flaw(node, false, "it owns itself, by way of %s", node.parent.name)
-      node.parent = nil
+      node.parent, has_ring = nil, true
     end
   end
+  return has_ring
 end
 
 ---@param name string
@@ -180,11 +183,13 @@ end
 ---@return savepoint.Graph
 return function(snapshot)
   local objects, resources, nodes, by_id, seen = {}, {}, {}, {}, {}
+  local is_unreadable = false
   for position, record in ipairs(snapshot.objects) do
     local node = make_node(notation.record(record), record)
     objects[position], nodes[position] = node, node
     if by_id[record.id] then
-      add_flaw(node, false, "%s has the same ID", by_id[record.id].name)
+      add_flaw(node, false, "duplicate ID: it is also that of %s", by_id[record.id].name)
+      node.is_duplicate, is_unreadable = true, true
     end
     by_id[record.id] = by_id[record.id] or node
   end
@@ -203,7 +208,7 @@ return function(snapshot)
     end
   end
   find_owners(objects)
-  cut_rings(objects)
+  is_unreadable = cut_rings(objects) or is_unreadable
   find_children(objects, snapshot.partial)
-  return { objects = objects, resources = resources, nodes = nodes }
+  return { objects = objects, resources = resources, nodes = nodes, is_unreadable = is_unreadable }
 end

@@ -27,12 +27,13 @@ local function run(words)
   local asked = "savepoint"
   for _, name in ipairs(COMMANDS) do
     local command = find_command(name)
-    command.declare(parser:command(name):summary(command.summary):description(command.summary .. " " .. command.details))
+    local description = command.summary .. " " .. command.details
+    command.declare(parser:command(name):summary(command.summary):description(description))
     asked = words[1] == name and "savepoint " .. name or asked
   end
   local parsed, given = parser:pparse(words[1] and words or { "--help" })
   if not parsed then
-    error(("%s (see %s --help)"):format(given, asked), 0)
+    error(("%s (see %s --help)"):format(given:gsub("\n", ". "), asked), 0)
   end
   local is_fine = find_command(given.command).run(given)
   output.flush()

@@ -9,6 +9,7 @@ local paint = output.paint
 
 local DEEPEST_INDENT = 24
 local MOST_LINKS = 8
+local SUMMARY_ROOM = 90
 local FULL_ROOM = 2000
 
 local tree = {}
@@ -34,7 +35,7 @@ local function summarise(node)
       rest[key] = value
     end
   end
-  return next(rest) ~= nil and "  " .. notation.items(rest) or ""
+  return next(rest) ~= nil and "  " .. notation.items(rest, SUMMARY_ROOM) or ""
 end
 
 --- A line for each entry of a table.

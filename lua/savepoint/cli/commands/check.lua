@@ -37,22 +37,27 @@ end
 ---@param snapshot savepoint.Snapshot
 local function check_as_a_load(snapshot)
   local image, partial = snapshots.to_image(snapshot, nil, limits.NONE), snapshot.partial
+  local traits_only = partial and partial.traits ~= nil
   images.bind_kinds(image, {})
-  core.check(image, { drops_dangling = true, partial = partial ~= nil, traits_only = partial and partial.traits ~= nil })
+  core.check(image, { drops_dangling = true, partial = partial ~= nil, traits_only = traits_only })
   core.discard(image)
 end
 
 ---@param finding savepoint.Finding
 ---@param save savepoint.OpenedSave
 local function check_structure(finding, save)
-  for _, node in ipairs(save.snapshot and make_graph(save.snapshot).nodes or {}) do
+  local graph = make_graph(save.snapshot)
+  if graph.is_unreadable and save.header then
+    finding.errors = {} -- the flaws say the same, and more
+  end
+  for _, node in ipairs(graph.nodes) do
     for _, flaw in ipairs(node.flaws) do
       table.insert(flaw.is_warning and finding.warnings or finding.errors, node.name .. ": " .. flaw.text)
     end
   end
   if finding.errors[1] then
     finding.code = finding.code or "invalid"
-  elseif save.snapshot then
+  else
     finding.errors[1], finding.code = select(2, failure.catch(nil, check_as_a_load, save.snapshot))
   end
 end
@@ -107,7 +112,7 @@ function check.run(given)
       local level = save.header and save.header.level
       worlds[level or false] = worlds[level or false] or games.load(given.game, level)
       check_with_game(finding, save, worlds[level or false])
-    else
+    elseif save.snapshot then
       check_structure(finding, save)
     end
     finding.objects = save.header and save.header.objects

@@ -21,7 +21,8 @@ function convert.run(given)
     error("convert writes only files; `savepoint show --json` prints a save", 0)
   end
   local save = saves.expect_whole(saves.open(given["in"], given.ignore_checksum))
-  return output.expect(savepoint.write(given.out, saves.contents(save), { format = given.format, limits = limits.NONE }))
+  local how = { format = given.format, limits = limits.NONE }
+  return output.expect(savepoint.write(given.out, saves.contents(save), how))
 end
 
 return convert

@@ -1,5 +1,6 @@
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
+local limits = require("savepoint.base.limits")
 local notation = require("savepoint.snapshot.notation")
 local options = require("savepoint.cli.options")
 local output = require("savepoint.cli.output")
@@ -8,7 +9,7 @@ local savepoint = require("savepoint")
 local META_ROOM = 40
 
 local list = {
-  summary = "List the slots in a folder, newest first.",
+  summary = "List the slots in and below a folder, newest first.",
   details = "Only their headers are read. Exits with 1 if a slot is seen to be damaged.",
 }
 
@@ -20,7 +21,8 @@ end
 local function make_row(slot)
   local name = output.paint("bold", failure.label(slot.name))
   if slot.error then
-    return { name, output.paint("red", output.one_line(slot.error)) }
+    local backup = slot.backup and " (it has a backup)" or ""
+    return { name, output.paint("red", output.one_line(slot.error)) .. backup }
   end
   return {
     name,
@@ -36,7 +38,7 @@ function list.run(given)
   -- To a game, a folder that is not there yet has no slots. Here it is a mistake.
   local folder, reason = io.open(given.dir .. "/")
   output.expect(folder, reason):close()
-  local slots = output.expect(savepoint.slots(given.dir):list())
+  local slots = output.expect(savepoint.slots(given.dir):list(nil, { limits = limits.NONE }))
   local rows, is_fine = { { "slot", "saved", "version", "level", "objects", "meta" } }, true
   for column, title in ipairs(rows[1]) do
     rows[1][column] = output.paint("dim", title)

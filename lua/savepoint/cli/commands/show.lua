@@ -73,7 +73,8 @@ local function show_world(save, given)
   else
     local links_to = given.id[1] and tree.links_into(graph, rows) or {}
     print_headline(save)
-    tree.print(rows, resources, { full = given.full, depth = given.depth, is_partial = is_partial, links_to = links_to })
+    local how = { full = given.full, depth = given.depth, is_partial = is_partial, links_to = links_to }
+    tree.print(rows, resources, how)
   end
 end
 
