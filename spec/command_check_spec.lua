@@ -9,9 +9,9 @@ describe("savepoint check", function()
   local function check_edited(status, edit)
     local objects, rest = cli.harbor()
     edit(objects, rest)
-    cli.write("a.json", savepoint.encode({ objects = objects, schema = rest.schema, partial = rest.partial }, {
-      format = "json",
-    }):gsub("^{", '{"savepoint": 1, ') .. "")
+    -- As a plain value, since encode would refuse some of these as snapshots.
+    rest.objects = objects
+    cli.write("a.json", (savepoint.encode(rest, { format = "json" }):gsub("^{", '{"savepoint": 1, ')))
     return cli.json("check a.json", status)[1]
   end
 

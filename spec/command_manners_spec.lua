@@ -52,7 +52,8 @@ describe("the command", function()
     local name = "\27[2J\n.sav"
     save_hostile(name)
     cli.save("empty.sav", {})
-    for _, words in ipairs({ "info %s", "show %s", "show --full %s", "size %s", "check %s", "diff empty.sav %s", "list ." }) do
+    local calls = { "info %s", "show %s", "show --full %s", "size %s", "check %s", "diff empty.sav %s", "list ." }
+    for _, words in ipairs(calls) do
       for _, format in ipairs({ "", " --json" }) do
         local printed, _, complaint = cli.run(words:format(helpers.shell_quote(name)) .. format)
         assert.is_true(#printed + #complaint > 0)
@@ -76,7 +77,8 @@ describe("the command", function()
 
   it("ends quietly when its pipe is closed, whether or not SIGPIPE is ignored", function()
     for _, setting in ipairs({ "", "trap '' PIPE; " }) do
-      local printed, _, complaint = cli.shell(setting .. "savepoint run " .. cli.GAME .. " --steps 999999999 --every 1 | head -c 1")
+      local line = "%ssavepoint run %s --steps 999999999 --every 1 | head -c 1"
+      local printed, _, complaint = cli.shell(line:format(setting, cli.GAME))
       assert.are.same({ "{", "" }, { printed, complaint })
     end
   end)

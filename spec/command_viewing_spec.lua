@@ -20,7 +20,8 @@ describe("the command", function()
       cli.assert_holds(cli.output("info a.sav"), "binary world", 'level        "harbor"', "Apple = 1, Cable = 1")
       cli.assert_holds(cli.shell("export TZ=UTC; savepoint info b.json"), "JSON", "1970-01-02 00:00:00", "{ day = 3 }")
       local report = cli.json("info a.sav")
-      assert.are.same({ 3, "harbor", 5, #cli.read("a.sav") }, { report.version, report.level, report.objects, report.bytes })
+      assert.are.same({ 3, "harbor", 5 }, { report.version, report.level, report.objects })
+      assert.are.equal(#cli.read("a.sav"), report.bytes)
     end)
 
     it("prints the header of a save whose body is damaged, and says so", function()
@@ -105,7 +106,8 @@ resource "score"  points = 2
     it("keeps its lines short for a long chain of owners", function()
       local chain = {}
       for id = 1, 2000 do
-        chain[id] = { id = id, parent = id > 1 and id - 1 or nil, data = { children = { id < 2000 and ref(id + 1) or nil } } }
+        local children = { id < 2000 and ref(id + 1) or nil }
+        chain[id] = { id = id, parent = id > 1 and id - 1 or nil, data = { children = children } }
       end
       cli.save("chain.sav", chain)
       local printed = cli.output("show chain.sav")
@@ -144,7 +146,8 @@ resource "score"  points = 2
       local first = report.parts[1]
       assert.are.same({ "Book", 100, "text" }, { first.name, first.objects, first.fields[1].name })
       assert.near(1, report.bytes / #savepoint.encode(savepoint.read(cli.path("b.sav"))), 0.1)
-      assert.matches("\nBook +100 objects +20%.%d KiB +%d+%.%d%% +█.*\n  %.%.%. 2 more", cli.output("size b.sav --top 1"))
+      local printed = cli.output("size b.sav --top 1")
+      assert.matches("\nBook +100 objects +20%.%d KiB +%d+%.%d%% +█.*\n  %.%.%. 2 more", printed)
     end)
   end)
 end)

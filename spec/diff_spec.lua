@@ -34,7 +34,8 @@ end
 describe("a diff", function()
   it("lists added records, removed IDs and changes, in the order of IDs and keys", function()
     local new = { id = "new", kind = "Crate" }
-    local a = world_of({ id = "z", data = { b = 1, a = 1 } }, { id = "old" }, { id = 2, data = { bag = { { n = 1 } } } })
+    local old = { id = "old" }
+    local a = world_of({ id = "z", data = { b = 1, a = 1 } }, old, { id = 2, data = { bag = { { n = 1 } } } })
     local b = world_of({ id = 2, data = { bag = { { n = 2 } } } }, new, { id = "z", data = { a = false, c = 3 } })
     assert.are.same({
       same = false,

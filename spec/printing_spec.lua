@@ -64,9 +64,16 @@ describe("print", function()
     assert.are.equal(expected, tostring(savepoint.diff(before, world:snapshot())))
   end)
 
+  it("shows which objects an audit passed over", function()
+    local world = make_world()
+    world:add({ save_id = "sky", data = {}, get_save_data = Thing.get_save_data, apply_save_data = function() end })
+    assert.are.equal(lines("diff: no differences", '  not audited (1): "sky"'), tostring(world:audit()))
+  end)
+
   it("shows where two long strings part", function()
     local start = ("a"):rep(500)
-    local diff = savepoint.diff(make_world({ s = start .. "x" }):snapshot(), make_world({ s = start .. "y" }):snapshot())
+    local before, after = make_world({ s = start .. "x" }), make_world({ s = start .. "y" })
+    local diff = savepoint.diff(before:snapshot(), after:snapshot())
     assert.matches('s: from byte 484, "a+x" %-> "a+y"$', tostring(diff))
   end)
 

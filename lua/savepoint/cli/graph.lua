@@ -2,16 +2,8 @@
 
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
+local find_links = require("savepoint.cli.links")
 local notation = require("savepoint.snapshot.notation")
-local refs = require("savepoint.value.refs")
-
----@class savepoint.Link
----@field id savepoint.Id
----@field to? savepoint.Node
----@field trait any The key of the save data that it is under.
----@field path string
----@field is_weak? boolean
----@field owns? boolean
 
 ---@class savepoint.Flaw
 ---@field text string
@@ -34,8 +26,6 @@ local refs = require("savepoint.value.refs")
 ---@field nodes savepoint.Node[] Both.
 ---@field is_unreadable boolean Some flaw is of a sort that savepoint.read refuses.
 
-local TYPED = core.metatables.typed
-
 ---@param node savepoint.Node
 ---@param is_warning boolean?
 ---@param pattern string
@@ -43,60 +33,17 @@ local function add_flaw(node, is_warning, pattern, ...)
   table.insert(node.flaws, { text = pattern:format(...), is_warning = is_warning })
 end
 
---- The entries that could hold a link, last first, each with its declaration.
----@param holder table
----@param declared any
----@param depth integer
----@param waiting table[]
-local function push_entries(holder, declared, depth, waiting)
-  local entries = {}
-  for key, value in next, holder do
-    if type(value) == "table" or type(key) == "table" then
-      entries[#entries + 1] = { key = key, value = value, order = refs.ref_id(key) or key, depth = depth }
-    end
-  end
-  entries = entries[2] and core.sorted(entries, "order") or entries
-  for position = #entries, 1, -1 do
-    local entry = entries[position]
-    entry.declared = type(declared) == "table" and (declared.fields and declared.fields[entry.key] or declared.of)
-    waiting[#waiting + 1] = entry
-    waiting[#waiting + 1] = type(entry.key) == "table" and { key = entry.key, value = entry.key, depth = depth } or nil
-  end
-end
-
----@param node savepoint.Node
----@param fields table? its kind's declarations
----@param seen table<table, boolean>
-local function find_links(node, fields, seen)
-  local waiting, keys = {}, {}
-  push_entries(node.record.data, { fields = fields }, 1, waiting)
-  while waiting[1] do
-    local entry = table.remove(waiting)
-    local value, depth = entry.value, entry.depth
-    keys[depth] = entry.key
-    value = getmetatable(value) == TYPED and value.value or value
-    if refs.ref_id(value) then
-      local is_weak = type(entry.declared) == "table" and entry.declared.weak
-      local path = notation.path(keys, 1, depth)
-      table.insert(node.links, { id = refs.ref_id(value), trait = keys[1], path = path, is_weak = is_weak })
-    elseif seen[value] then
-      node.shares = true
-    elseif type(value) == "table" and not notation.is_name(value) then
-      seen[value] = true
-      push_entries(value, entry.declared, depth + 1, waiting)
-    end
-  end
-end
-
 --- A save does not say which keys own. But a key does if some object of the kind holds a child under it alone.
 ---@param objects savepoint.Node[]
+---@param lacks_keys any true where the keys that own may have been left out
 ---@return table<string|false, table<any, true>> by kind
-local function infer_owning_keys(objects)
+local function infer_owning_keys(objects, lacks_keys)
+  ---@type table<string|false, table<any, true>>
   local owning = { [false] = { children = true } }
   for _, node in ipairs(objects) do
     local kind, only_trait = node.record.kind or false, {}
     owning[kind] = owning[kind] or {}
-    for _, link in ipairs(kind and not node.shares and node.links or {}) do
+    for _, link in ipairs(kind and not (node.shares or lacks_keys) and node.links or {}) do
       if link.to and link.to.parent == node then
         only_trait[link.to] = (only_trait[link.to] == nil or only_trait[link.to] == link.trait) and link.trait
       end
@@ -110,8 +57,9 @@ end
 
 --- Marks the links that own, and gives an object with no parent to one that holds it under an owning key.
 ---@param objects savepoint.Node[]
-local function find_owners(objects)
-  local owning = infer_owning_keys(objects)
+---@param partial savepoint.Partial?
+local function find_owners(objects, partial)
+  local owning = infer_owning_keys(objects, partial and partial.traits)
   for _, node in ipairs(objects) do
     local keys = owning[node.record.kind or false]
     for _, link in ipairs(node.links) do
@@ -148,8 +96,6 @@ local function find_children(objects, partial)
       if not (node.is_duplicate or parent.shares or partial and partial.traits) then
         add_flaw(node, false, "its parent, %s, does not mention it", parent.name)
       end
-    elseif node.record.parent and not parent and not partial then
-      add_flaw(node, false, "its parent, %s, is not in the save", core.quote(node.record.parent))
     end
   end
 end
@@ -172,6 +118,27 @@ local function cut_rings(objects)
   return has_ring
 end
 
+--- Gives each node the parent that its record names, and its links.
+---@param nodes savepoint.Node[]
+---@param by_id table<savepoint.Id, savepoint.Node>
+---@param snapshot savepoint.Snapshot
+local function connect(nodes, by_id, snapshot)
+  local seen = {}
+  for _, node in ipairs(nodes) do
+    node.parent = by_id[node.record.parent]
+    if node.record.parent and not (node.parent or snapshot.partial) then
+      add_flaw(node, false, "its parent, %s, is not in the save", core.quote(node.record.parent))
+    end
+    node.links, node.shares = find_links(node.record.data, snapshot.schema and snapshot.schema[node.record.kind], seen)
+    for _, link in ipairs(node.links) do
+      link.to = by_id[link.id]
+      if not (link.to or snapshot.partial) then
+        add_flaw(node, link.is_weak, "%s: links to %s, which is not in the save", link.path, core.quote(link.id))
+      end
+    end
+  end
+end
+
 ---@param name string
 ---@param record savepoint.Record
 ---@return savepoint.Node
@@ -182,7 +149,7 @@ end
 ---@param snapshot savepoint.Snapshot
 ---@return savepoint.Graph
 return function(snapshot)
-  local objects, resources, nodes, by_id, seen = {}, {}, {}, {}, {}
+  local objects, resources, nodes, by_id = {}, {}, {}, {}
   local is_unreadable = false
   for position, record in ipairs(snapshot.objects) do
     local node = make_node(notation.record(record), record)
@@ -197,17 +164,8 @@ return function(snapshot)
     resources[position] = make_node("resource " .. core.quote(name), { id = name, data = snapshot.resources[name] })
     nodes[#nodes + 1] = resources[position]
   end
-  for _, node in ipairs(nodes) do
-    node.parent = by_id[node.record.parent]
-    find_links(node, snapshot.schema and snapshot.schema[node.record.kind], seen)
-    for _, link in ipairs(node.links) do
-      link.to = by_id[link.id]
-      if not (link.to or snapshot.partial) then
-        add_flaw(node, link.is_weak, "%s: links to %s, which is not in the save", link.path, core.quote(link.id))
-      end
-    end
-  end
-  find_owners(objects)
+  connect(nodes, by_id, snapshot)
+  find_owners(objects, snapshot.partial)
   is_unreadable = cut_rings(objects) or is_unreadable
   find_children(objects, snapshot.partial)
   return { objects = objects, resources = resources, nodes = nodes, is_unreadable = is_unreadable }

@@ -16,7 +16,7 @@ local FINE, FOUND_SOMETHING, TROUBLE = 0, 1, 2
 ---@param name string
 ---@return savepoint.Command
 local function find_command(name)
-  return require("savepoint.cli.commands." .. name)
+  return (require("savepoint.cli.commands." .. name))
 end
 
 ---@param words string[]

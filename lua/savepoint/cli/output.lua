@@ -99,6 +99,15 @@ function output.list(items)
   return items[1] ~= nil and items or EMPTY_LIST
 end
 
+--- Does that to the lists that a report has under these keys.
+---@param report table
+---@param ... string
+function output.mark_lists(report, ...)
+  for _, key in ipairs({ ... }) do
+    report[key] = report[key] and output.list(report[key])
+  end
+end
+
 ---@param value any
 ---@param on_one_line boolean?
 function output.json(value, on_one_line)

@@ -20,6 +20,7 @@ local snapshots = require("savepoint.snapshot.snapshots")
 ---@field removed savepoint.Id[]
 ---@field changed savepoint.Change[]
 ---@field resources savepoint.Change[]
+---@field skipped? savepoint.Id[] Of an audit: the objects that it could make no scratch instance of.
 
 local SNAPSHOT = arguments.rule("a snapshot", snapshots.is_snapshot)
 local EPSILON = arguments.rule("a number of at least 0", function(value)

@@ -108,6 +108,9 @@ local function print_diff(diff)
   add_lines(lines, diff.resources, MOST_LINES, function(change)
     return ("~ resource %s: %s"):format(core.quote(change.id), printing.change(change))
   end)
+  if diff.skipped and diff.skipped[1] then
+    lines[#lines + 1] = ("  not audited (%d): %s"):format(#diff.skipped, notation.items(diff.skipped))
+  end
   return table.concat(lines, "\n")
 end
 

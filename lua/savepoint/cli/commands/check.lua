@@ -1,14 +1,10 @@
-local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local games = require("savepoint.cli.games")
-local images = require("savepoint.snapshot.images")
-local limits = require("savepoint.base.limits")
 local make_graph = require("savepoint.cli.graph")
 local notation = require("savepoint.snapshot.notation")
 local options = require("savepoint.cli.options")
 local output = require("savepoint.cli.output")
 local saves = require("savepoint.cli.saves")
-local snapshots = require("savepoint.snapshot.snapshots")
 
 ---@class savepoint.Finding
 ---@field file string
@@ -33,16 +29,6 @@ function check.declare(parser)
   options.json(parser)
 end
 
---- The checks that a load makes of any save. They stop at the first fault, so the graph is asked before them.
----@param snapshot savepoint.Snapshot
-local function check_as_a_load(snapshot)
-  local image, partial = snapshots.to_image(snapshot, nil, limits.NONE), snapshot.partial
-  local traits_only = partial and partial.traits ~= nil
-  images.bind_kinds(image, {})
-  core.check(image, { drops_dangling = true, partial = partial ~= nil, traits_only = traits_only })
-  core.discard(image)
-end
-
 ---@param finding savepoint.Finding
 ---@param save savepoint.OpenedSave
 local function check_structure(finding, save)
@@ -55,11 +41,7 @@ local function check_structure(finding, save)
       table.insert(flaw.is_warning and finding.warnings or finding.errors, node.name .. ": " .. flaw.text)
     end
   end
-  if finding.errors[1] then
-    finding.code = finding.code or "invalid"
-  else
-    finding.errors[1], finding.code = select(2, failure.catch(nil, check_as_a_load, save.snapshot))
-  end
+  finding.code = finding.code or finding.errors[1] and "invalid"
 end
 
 ---@param finding savepoint.Finding
@@ -119,9 +101,7 @@ function check.run(given)
     finding.ok = not (finding.errors[1] or given.strict and finding.warnings[1])
     findings[position], is_fine = finding, is_fine and finding.ok
     if given.json then
-      for _, list in ipairs({ "errors", "warnings", "migrations" }) do
-        finding[list] = output.list(finding[list])
-      end
+      output.mark_lists(finding, "errors", "warnings", "migrations")
     else
       print_finding(finding)
     end

@@ -65,9 +65,7 @@ function diff.run(given)
     end
   end
   if given.json then
-    for _, key in ipairs({ "header", "added", "removed", "changed", "resources" }) do
-      result[key] = output.list(result[key])
-    end
+    output.mark_lists(result, "header", "added", "removed", "changed", "resources")
     output.json(result)
   else
     print_result(result, a, first.is_plain)

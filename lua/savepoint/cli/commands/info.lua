@@ -64,7 +64,7 @@ function info.run(given)
   local save = saves.open(given.file)
   local report = make_report(save.header and save or saves.expect_whole(save))
   if given.json then
-    report.resources = report.resources and output.list(report.resources)
+    output.mark_lists(report, "resources")
     output.json(report)
   else
     print_report(report)

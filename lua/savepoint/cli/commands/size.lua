@@ -151,7 +151,7 @@ function size.run(given)
   local shares, total = rank(find_shares(save))
   if given.json then
     for _, share in ipairs(shares) do
-      share.fields = output.list(share.fields)
+      output.mark_lists(share, "fields")
     end
     output.json({ file = save.path, file_bytes = #save.bytes, bytes = total, parts = shares })
   else

@@ -1,0 +1,63 @@
+-- Finds the links in a record's data, in the order of their keys.
+
+local core = require("savepoint.core")
+local notation = require("savepoint.snapshot.notation")
+local refs = require("savepoint.value.refs")
+
+---@class savepoint.Link
+---@field id savepoint.Id
+---@field to? savepoint.Node
+---@field trait any The key of the save data that it is under.
+---@field path string
+---@field is_weak? boolean
+---@field owns? boolean
+
+local TYPED = core.metatables.typed
+
+--- The entries that could hold a link, last first, each with its declaration.
+---@param holder table
+---@param declared any
+---@param depth integer
+---@param waiting table[]
+local function push_entries(holder, declared, depth, waiting)
+  local entries = {}
+  for key, value in next, holder do
+    if type(value) == "table" or type(key) == "table" then
+      entries[#entries + 1] = { key = key, value = value, order = refs.ref_id(key) or key, depth = depth }
+    end
+  end
+  entries = entries[2] and core.sorted(entries, "order") or entries
+  for position = #entries, 1, -1 do
+    local entry = entries[position]
+    entry.declared = type(declared) == "table" and (declared.fields and declared.fields[entry.key] or declared.of)
+    waiting[#waiting + 1] = entry
+    waiting[#waiting + 1] = type(entry.key) == "table" and { key = entry.key, value = entry.key, depth = depth } or nil
+  end
+end
+
+---@param data table
+---@param fields table? its kind's declarations
+---@param seen table<table, boolean> the tables that have been searched already
+---@return savepoint.Link[]
+---@return boolean shares whether it passed over one of those
+return function(data, fields, seen)
+  local links, shares, waiting, keys = {}, false, {}, {}
+  push_entries(data, { fields = fields }, 1, waiting)
+  while waiting[1] do
+    local entry = table.remove(waiting)
+    local value, depth = entry.value, entry.depth
+    keys[depth] = entry.key
+    value = getmetatable(value) == TYPED and value.value or value
+    if refs.ref_id(value) then
+      local is_weak = type(entry.declared) == "table" and entry.declared.weak
+      local path = notation.path(keys, 1, depth)
+      table.insert(links, { id = refs.ref_id(value), trait = keys[1], path = path, is_weak = is_weak })
+    elseif seen[value] then
+      shares = true
+    elseif type(value) == "table" and not notation.is_name(value) then
+      seen[value] = true
+      push_entries(value, entry.declared, depth + 1, waiting)
+    end
+  end
+  return links, shares
+end
