@@ -3,7 +3,6 @@
 #include "module/store.h"
 #include "store/jobs.h"
 #include "store/reading.h"
-#include "value/json_parse.h"
 
 static void release_buffer(void *buffer) {
   sp_buffer_free(buffer);
@@ -33,33 +32,12 @@ SpDraft sp_to_draft(lua_State *L, int index) {
   return draft;
 }
 
-// A save that is too new or too large to read here is whole all the same.
-static bool is_whole_world(const SpBuffer *file, SpStatus *status) {
-  bool is_world;
-  if (sp_looks_binary(file->data, file->size)) {
-    SpFrame frame;
-    if (!sp_frame_read(file->data, file->size, SP_MAX_BYTES, &frame, status)) {
-      return strcmp(status->code, "corrupt") != 0;
-    }
-    is_world = frame.flags & SP_FRAME_WORLD;
-  } else {
-    SpJson json = {.text = (const char *)file->data, .size = file->size};
-    bool parsed = sp_json_parse(&json, status);
-    is_world = parsed && cJSON_GetObjectItemCaseSensitive(json.root, "savepoint");
-    sp_json_free(&json);
-    if (!parsed) {
-      return false;
-    }
-  }
-  return is_world || sp_refuse(status, "corrupt", "not a saved world");
-}
-
 void sp_to_destination(lua_State *L, int path, int slot, SpDestination *destination) {
   SpStatus status;
   bool aimed = sp_aim(destination, lua_tostring(L, path), &status);
   if (aimed && lua_istable(L, slot)) {
     destination->backups.count = sp_count_field(L, slot, "backups");
-    destination->backups.is_whole = is_whole_world;
+    destination->backups.is_whole = sp_is_whole_world;
     destination->forced = sp_flag_field(L, slot, "forced");
     aimed = sp_aim_at_slot(destination, lua_tostring(L, path), string_field(L, slot, "stem", NULL),
                            string_field(L, slot, "other_format", NULL), &status);

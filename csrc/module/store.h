@@ -9,6 +9,8 @@
 SpDraft sp_to_draft(lua_State *L, int index);
 // Aims at the path at `path`. At `slot` is nil, or { stem, other_format, backups, forced }.
 void sp_to_destination(lua_State *L, int path, int slot, SpDestination *destination);
+// The `is_whole` of a slot's backups.
+bool sp_is_whole_world(const SpBuffer *file, SpStatus *status);
 // Runs `body` with an empty SpBuffer as its state.
 int sp_run_with_buffer(lua_State *L, lua_CFunction body);
 

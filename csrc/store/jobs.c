@@ -271,6 +271,7 @@ SpForked sp_job_start_child(SpJob *job, double timeout) {
     return SP_NOT_FORKED;
   }
   if (job->child == 0) {
+    sp_end_after(timeout); // should the game die, nobody else would stop a walk that hangs
     return SP_IN_CHILD;
   }
   job->timeout = timeout;
@@ -280,6 +281,7 @@ SpForked sp_job_start_child(SpJob *job, double timeout) {
 
 void sp_child_await_turn(const SpJob *job) {
   char go;
+  sp_end_after(0);
   if (sp_receive(job->channel, &go, 1, 0) != 0) {
     sp_leave_child(); // the game has died, and a later run of it may have saved since
   }

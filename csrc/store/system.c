@@ -341,9 +341,13 @@ void sp_leave_child(void) {
   _exit(0);
 }
 
+void sp_end_after(double seconds) {
+  alarm(seconds > 0 && seconds < INT_MAX ? (unsigned)seconds + 2 : 0);
+}
+
 // A crash must end the child, not run the game's crash handler, and Ctrl-C must not stop a save.
 static void reset_signals(void) {
-  static const int FATAL[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTERM};
+  static const int FATAL[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTERM, SIGALRM};
   for (size_t i = 0; i < sizeof FATAL / sizeof *FATAL; i++) {
     (void)signal(FATAL[i], SIG_DFL);
   }

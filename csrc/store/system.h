@@ -74,6 +74,8 @@ bool sp_process_exists(SpProcess process);
 int sp_fork(SpProcess *child, SpFile *channel);
 // Ends a forked child at once: no finaliser runs, and no buffer is flushed.
 _Noreturn void sp_leave_child(void);
+// Has this process ended in a little more than `seconds`, whatever it is doing; with 0, no longer.
+void sp_end_after(double seconds);
 int sp_send(SpFile channel, const void *bytes, size_t size);
 // Fails with EPIPE if the other side has gone, and with ETIMEDOUT after `seconds` of silence, unless that is 0.
 int sp_receive(SpFile channel, void *bytes, size_t size, double seconds);

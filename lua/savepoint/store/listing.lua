@@ -5,6 +5,8 @@ local failure = require("savepoint.base.failure")
 local names = require("savepoint.store.names")
 local peek = require("savepoint.store.peek")
 local slot_files = require("savepoint.store.slot_files")
+local snapshots = require("savepoint.snapshot.snapshots")
+local values = require("savepoint.value.values")
 
 --- A slot's header; or, if that cannot be read, why not.
 ---@class savepoint.Slot: savepoint.Header
@@ -17,7 +19,7 @@ local slot_files = require("savepoint.store.slot_files")
 ---@class savepoint.Search
 ---@field dir string
 ---@field names string[]
----@field entered table<string, true> Folders, by identity, since links can form a circle.
+---@field entered table<string, true> The folders that it is inside, by identity, since links can form a circle.
 
 --- Adds the slots in a folder and in those below it. One below that cannot be listed is passed over.
 ---@param search savepoint.Search
@@ -26,7 +28,8 @@ local slot_files = require("savepoint.store.slot_files")
 local function find_slots(search, prefix)
   local folder, seen = search.dir .. "/" .. prefix, {}
   local files = core.sorted(core.list_folder(folder))
-  search.entered[select(3, core.file_info(folder)) or folder] = true
+  local own_identity = select(3, core.file_info(folder)) or folder
+  search.entered[own_identity] = true
   for _, file in ipairs(files) do
     local slot = names.slot_of(file)
     if not seen[slot] then
@@ -38,8 +41,17 @@ local function find_slots(search, prefix)
       end
     end
   end
+  search.entered[own_identity] = nil
   core.sweep_beside(folder)
   return true
+end
+
+--- Whether an unreadable slot is no slot at all: the game's settings, say, or the "._" file that macOS leaves beside
+--- each that it copies to a foreign disk.
+---@param path string
+local function is_stranger(path)
+  local value = values.read(path)
+  return value ~= nil and not snapshots.is_snapshot(value) or path:find("/%._[^/]*$")
 end
 
 ---@param stem string
@@ -56,8 +68,7 @@ local function describe(stem, name, format, options)
   local current, fallback, changed_at = slot_files.read(stem, format, function(path)
     return peek(path, options)
   end)
-  -- macOS leaves a "._" file beside each that it copies to a foreign disk.
-  if not current.result and ("/" .. name):find("/%._[^/]*$") then
+  if current.code == "corrupt" and not fallback and is_stranger(current.path) then
     return nil
   end
   local slot = current.result or { error = current.message, code = current.code, backup = fallback and fallback.result }

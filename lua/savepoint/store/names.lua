@@ -19,6 +19,13 @@ function names.slot_of(file)
   return file:match("^(.+)%.sav$") or file:match("^(.+)%.json$") or file:match("^(.+)" .. BACKUP_ENDING)
 end
 
+--- A folder's name without a closing slash; nil for the top.
+---@param folder string?
+---@return string?
+function names.tidy_folder(folder)
+  return folder ~= "" and folder and folder:gsub("(.)/$", "%1") or nil
+end
+
 --- Letter case is ignored, as some file systems ignore it.
 ---@param part string
 ---@param is_folder boolean

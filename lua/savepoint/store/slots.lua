@@ -121,9 +121,9 @@ end
 ---@param options table
 ---@return string
 local function next_in_ring(own, options)
-  local chosen, chosen_time
+  local folder, chosen, chosen_time = names.tidy_folder(options.folder), nil, nil
   for place = 1, options.keep or DEFAULT_KEEP do
-    local name = (options.folder and options.folder .. "/" or "") .. "autosave_" .. place
+    local name = (folder and folder .. "/" or "") .. "autosave_" .. place
     local stem = own.dir .. "/" .. name
     local _, changed_at = slot_files.current(stem, options.format)
     local time = math.max(changed_at or -1, core.last_pending(stem))
@@ -251,9 +251,13 @@ function Slots:load(name, world, options)
   local lifted = protections(own, stem)
   local earlier_reason = own.protected[lifted[1]]
   lift(own, lifted)
-  local current, fallback = slot_files.read(stem, own.format or "binary", function(path)
+  local returned, current, fallback = pcall(slot_files.read, stem, own.format or "binary", function(path)
     return failure.catch(path, loading.from_file, world_state, resolved, path)
   end)
+  if not returned then
+    own.protected[stem] = tostring(current)
+    error(current, 0)
+  end
   local last = fallback or current
   if last.result then
     last.result.recovered_from = fallback and fallback.path
@@ -274,7 +278,7 @@ function Slots:list(folder, options)
   local own = state_of(self, "list")
   arguments.options("list", options, LIST_RULES)
   arguments.check("list", "the folder", folder == nil and "" or folder, arguments.string)
-  folder = folder ~= "" and folder and folder:gsub("(.)/$", "%1") or nil
+  folder = names.tidy_folder(folder)
   if folder and names.fault(folder, true) then
     return failure.catch(nil, names.check, folder, true)
   end

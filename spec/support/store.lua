@@ -1,0 +1,99 @@
+-- For the specs of files, slots and background saves.
+
+local assert = require("luassert")
+local busted = require("busted")
+local helpers = require("spec.support.helpers")
+local savepoint = require("savepoint")
+
+local store = {}
+
+local PRELUDE = [[
+local savepoint, tally, folder = require("savepoint"), require("spec.support.tally"), os.getenv("SHIM_FOLDER")
+local slots, shim = savepoint.slots(folder), tally.shim
+local result = (function() %s
+end)()
+io.write(result ~= nil and "result " .. assert(savepoint.encode(result, { format = "json" })) or "")
+]]
+
+--- Gives each spec of the enclosing block an empty `folder`, and `slots` there, in the table that it returns.
+function store.sandbox()
+  local here = {}
+  busted.before_each(function()
+    here.folder = helpers.make_folder()
+    here.slots = savepoint.slots(here.folder)
+  end)
+  busted.after_each(function()
+    helpers.remove_folder(here.folder)
+  end)
+
+  function here.path(name)
+    return here.folder .. "/" .. name
+  end
+
+  --- Runs a shell command in the folder.
+  function here.shell(command)
+    local output, status = helpers.shell("cd " .. helpers.shell_quote(here.folder) .. " && " .. command)
+    assert.are.equal(0, status, output)
+    return output
+  end
+
+  --- Changes a byte near the end of a file: its header stays good.
+  function here.damage(name)
+    local bytes = helpers.read_file(here.path(name))
+    helpers.write_file(here.path(name), bytes:sub(1, -7) .. (bytes:sub(-6, -6) == "\1" and "\2" or "\1") .. bytes:sub(-5))
+  end
+
+  --- Runs Lua in a new process that has `savepoint`, `tally`, `folder`, `slots` and `shim`, and checks how it exits.
+  --- Returns what the source returns, and what it printed.
+  function here.run(source, options)
+    options = options or {}
+    local command = ("SHIM_FOLDER=%s %s %s %s -e %s"):format(
+      helpers.shell_quote(here.folder),
+      here.shim and ('LD_PRELOAD="$LD_PRELOAD %s"'):format(here.shim) or "",
+      options.prefix or "",
+      helpers.lua(),
+      helpers.shell_quote("package.path = './?.lua;' .. package.path " .. PRELUDE:format(source))
+    )
+    local output, status = helpers.shell(command)
+    assert.are.equal(options.status or 0, status, output)
+    local printed, result = output:match("^(.-)result (.*)$")
+    return result and assert(savepoint.decode(result)), printed or output
+  end
+
+  return here
+end
+
+--- The same, and the processes that it runs have spec/support/shim.c preloaded, after any sanitizer.
+function store.shimmed_sandbox()
+  local here, folder = store.sandbox(), nil
+  busted.lazy_setup(function()
+    folder = helpers.make_folder()
+    here.shim = folder .. "/shim.so"
+    local output, status = helpers.shell(("LD_PRELOAD= cc -shared -fPIC -o %s spec/support/shim.c"):format(here.shim))
+    assert.are.equal(0, status, output)
+  end)
+  busted.lazy_teardown(function()
+    helpers.remove_folder(folder)
+  end)
+  return here
+end
+
+--- The calls that the shim logged, as { call, path, amount }. Every temporary file is called "temporary".
+function store.calls(printed)
+  local calls = {}
+  for call, path, amount in printed:gmatch("call (%S+) /?(%S*) (%d+)\n") do
+    calls[#calls + 1] = { call = call, path = path:gsub("%.savepoint%-.*", "temporary"), amount = tonumber(amount) }
+  end
+  return calls
+end
+
+--- The `name` of each slot in a list.
+function store.names(list)
+  local names = {}
+  for i, slot in ipairs(list) do
+    names[i] = slot.name
+  end
+  return names
+end
+
+return store
