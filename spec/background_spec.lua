@@ -42,7 +42,8 @@ for mode, options in pairs({ threaded = "{}", forked = "{ fork = true }" }) do
     end
 
     it("fails with the message and code that save would have, as often as it is asked", function()
-      for path, world in pairs({ ["missing/a.sav"] = tally.world(1), ["a.sav"] = tally.world(print), [""] = (tally.world(1)) }) do
+      for path, value in pairs({ ["missing/a.sav"] = 1, ["a.sav"] = print, [""] = 1 }) do
+        local world = tally.world(value)
         local _, message, code = world:save(here.path(path))
         local job = world:save_async(here.path(path), { fork = fork })
         assert.is_string(code)
@@ -144,7 +145,8 @@ for mode, options in pairs({ threaded = "{}", forked = "{ fork = true }" }) do
         ["shim('space') local job = start(1) repeat until job:done() os.exit(0)"] = "No space left",
       }) do
         local _, printed = run(source)
-        assert.matches("^savepoint: a background save failed: [^\n]*/quick.sav: [^\n]*" .. reason .. "[^\n]*\n$", printed)
+        local warning = "^savepoint: a background save failed: [^\n]*/quick.sav: [^\n]*" .. reason .. "[^\n]*\n$"
+        assert.matches(warning, printed)
       end
       assert.are.equal("", select(2, run("start(print):wait() shim('space') start(1):wait()")))
     end)

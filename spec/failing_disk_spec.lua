@@ -1,5 +1,4 @@
 local helpers = require("spec.support.helpers")
-local savepoint = require("savepoint")
 local store = require("spec.support.store")
 local tally = require("spec.support.tally")
 
@@ -97,7 +96,8 @@ describe("on a failing disk", function()
       last_rename = step.call == "rename" and number or last_rename
     end
     tally.save(here.slots, "quick", 1, 2, 3)
-    here.run(("shim('error', %d) shim('fail', %d) assert(not slots:save('quick', (tally.world(4))))"):format(EIO, last_rename))
+    local failing = "shim('error', %d) shim('fail', %d) assert(not slots:save('quick', (tally.world(4))))"
+    here.run(failing:format(EIO, last_rename))
     tally.save(here.slots, "quick", 5)
     assert.are.same({ 3, 2 }, { tally.in_file(here.path("quick.bak1")), tally.in_file(here.path("quick.bak2")) })
   end)

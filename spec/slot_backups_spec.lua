@@ -36,7 +36,7 @@ describe("a slot's backups", function()
       ["is cut short"] = "truncate -s -9 FILE",
       ["is all zeros"] = "head -c 300 /dev/zero > FILE",
       ["is another program's"] = "echo '{\"volume\": 3}' > FILE",
-      ["has a key twice"] = 'echo \'{"savepoint": 1, "objects": [{"id": 1, "data": {"a": 1, "b": 2, "a": 3}}]}\' > FILE',
+      ["has a key twice"] = 'echo \'{"savepoint": 1, "objects": [{"id": 1, "data": {"a":1,"b":2,"a":3}}]}\' > FILE',
     }) do
       it(("stand in for a %s file that %s, and are not displaced by it"):format(format, mishap), function()
         local slots = savepoint.slots(here.folder, { format = format })

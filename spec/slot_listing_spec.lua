@@ -22,7 +22,8 @@ describe("the list of slots", function()
 
   it("goes by the time in the save, since a copy changes the file's", function()
     for name, saved_at in pairs({ old = 1000, new = 2000 }) do
-      helpers.write_file(here.path(name .. ".json"), ('{"savepoint": 1, "objects": [], "saved_at": %d}'):format(saved_at))
+      local text = ('{"savepoint": 1, "objects": [], "saved_at": %d}'):format(saved_at)
+      helpers.write_file(here.path(name .. ".json"), text)
     end
     here.shell("touch -d '-1 day' new.json")
     assert.are.same({ "new", "old" }, store.names(here.slots:list()))

@@ -157,7 +157,8 @@ describe("user_dir", function()
   local here = store.sandbox()
 
   local function under(environment)
-    return here.run('return { savepoint.user_dir("Harbor 2") }', { prefix = "env -u XDG_DATA_HOME -u HOME " .. environment })
+    local prefix = "env -u XDG_DATA_HOME -u HOME " .. environment
+    return here.run('return { savepoint.user_dir("Harbor 2") }', { prefix = prefix })
   end
 
   it("follows XDG_DATA_HOME, unless that is empty or relative", function()

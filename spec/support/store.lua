@@ -40,14 +40,14 @@ function store.sandbox()
   --- Changes a byte near the end of a file: its header stays good.
   function here.damage(name)
     local bytes = helpers.read_file(here.path(name))
-    helpers.write_file(here.path(name), bytes:sub(1, -7) .. (bytes:sub(-6, -6) == "\1" and "\2" or "\1") .. bytes:sub(-5))
+    helpers.write_file(here.path(name), bytes:sub(1, -7) .. string.char((bytes:byte(-6) + 1) % 256) .. bytes:sub(-5))
   end
 
   --- Runs Lua in a new process that has `savepoint`, `tally`, `folder`, `slots` and `shim`, and checks how it exits.
   --- Returns what the source returns, and what it printed.
   function here.run(source, options)
     options = options or {}
-    local command = ("SHIM_FOLDER=%s %s %s %s -e %s"):format(
+    local command = ("SHIM_FOLDER=%s %s %s %s -e %s; exit $?"):format(
       helpers.shell_quote(here.folder),
       here.shim and ('LD_PRELOAD="$LD_PRELOAD %s"'):format(here.shim) or "",
       options.prefix or "",

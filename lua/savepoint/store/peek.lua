@@ -13,7 +13,7 @@ local RULES = { limits = arguments.table }
 local function read_header(path, bounds)
   local bytes = core.read_file(path, bounds.bytes, true)
   local header = headers.read(bytes, bounds) or snapshots.header(snapshots.parse(bytes, bounds), bounds)
-  header.schema, header.next_id, header.partial = nil, nil, nil
+  header.schema, header.next_id, header.partial, header.unclaimed = nil, nil, nil, nil
   return header
 end
 
@@ -25,5 +25,6 @@ end
 ---@return savepoint.Code? code
 return function(path, options)
   arguments.check("peek", "the path", path, arguments.path)
-  return failure.catch(path, read_header, path, limits.resolve("peek", arguments.options("peek", options, RULES).limits))
+  local bounds = limits.resolve("peek", arguments.options("peek", options, RULES).limits)
+  return failure.catch(path, read_header, path, bounds)
 end
