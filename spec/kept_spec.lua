@@ -73,6 +73,15 @@ worlds.in_both_formats(describe, "what a load keeps", function(save)
     assert.is_nil(world:get("a"))
   end)
 
+  it("includes its child whose record is skipped", function()
+    local cart = world:add(game.Door("cart", { children = { game.Toy("apple") } }))
+    local bytes = save(world)
+    world:remove(cart)
+    local shelf = world:add(game.Door("shelf", { children = cart.children }))
+    assert.are.same({ "shelf", "apple" }, assert(world:restore(bytes)).kept)
+    assert.are.same({ "apple" }, ids(shelf.children))
+  end)
+
   it("is mended in every object that shares the table", function()
     local bytes = save(world)
     local shared = { deep = { world:add(game.Box("crate")) } }

@@ -244,9 +244,10 @@ describe("a world that is played at random", function()
       local play = { game = game, world = game.world, random = helpers.random_source(seed), count = 0, saves = {} }
       play.model, play.objects, play.score = { nodes = {}, known = {} }, {}, game.world:resource("score", {})
       for step = 1, STEPS_PER_SEED do
-        local name, ids, nodes = NAMES[play.random(#NAMES)], ids_of(play.model.nodes), nil
+        local name, ids = NAMES[play.random(#NAMES)], ids_of(play.model.nodes)
         moves[name](play, ids[play.random(math.max(#ids, 1))], ids[play.random(math.max(#ids, 1))])
-        nodes, play.objects = observe(game)
+        local nodes, objects = observe(game)
+        play.objects = objects
         assert.are.same(play.model.nodes, nodes, ("step %d, %s"):format(step, name))
         assert.are.equal(play.model.score, play.score.value)
       end

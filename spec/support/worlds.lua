@@ -45,11 +45,12 @@ local function make_class(game)
   return Class
 end
 
---- A world with the kinds Box and Toy, the fixed kind Door, Spark, which is not persistent, and Prop, which has no kind.
+--- A world with the classes Box and Toy, Door (fixed), Spark (not persistent) and Prop (no kind).
 --- `game.Box(id, fields)` makes one. `game.on["apply a"]` is called in that hook of that object.
 function worlds.game(options)
   local game = { log = {}, on = {}, classes = {}, world = savepoint.world(options) }
-  for name, spec in pairs({ Box = {}, Toy = {}, Door = { spawn = false }, Spark = { persistent = false }, Prop = {} }) do
+  local specs = { Box = {}, Toy = {}, Door = { spawn = false }, Spark = { persistent = false }, Prop = {} }
+  for name, spec in pairs(specs) do
     local class = make_class(game)
     spec.class, game.classes[name] = class, class
     if name ~= "Prop" then

@@ -101,7 +101,8 @@ end
 ---@param data table
 function lifecycle.set_fields(kind, object, data)
   for _, name in ipairs(kind.optional_names) do
-    if data[name] == nil and core.look_up(object, name) ~= nil then
+    -- Under LuaJIT, == would call the __eq of an FFI value.
+    if rawequal(data[name], nil) and not rawequal(core.look_up(object, name), nil) then
       object[name] = nil
     end
   end

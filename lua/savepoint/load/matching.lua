@@ -65,6 +65,15 @@ local function match_records(state, plan)
   end
 end
 
+--- The saved entry with this ID, unless it is skipped.
+---@param plan savepoint.Plan
+---@param id savepoint.Id?
+---@return integer?
+function matching.loaded_entry(plan, id)
+  local entry = core.find(plan.saved, id)
+  return not plan.skipped[entry] and entry or nil
+end
+
 --- A function that says whether a live object which the save lacks stays.
 ---@param plan savepoint.Plan
 ---@param image savepoint.Image
@@ -76,8 +85,7 @@ function matching.absence_judge(plan, image)
   end
   return function(entry, owner_stays)
     local kind, id, verdict = images.kind(image, entry), image.ids[entry], policy
-    local record = core.find(plan.saved, id)
-    if record and not plan.skipped[record] and not kind.transient and not owner_stays then
+    if matching.loaded_entry(plan, id) and not kind.transient and not owner_stays then
       return false -- the save's object takes its ID
     elseif plan.partial or kind.transient then
       return plan.partial
@@ -136,7 +144,7 @@ local function judge_the_rest(state, plan, records)
       end
       if not reused[record] or record > plan.saved.record_count then
         judge = judge or matching.absence_judge(plan, live)
-        stays[entry] = judge(entry, owner_stays and (is_namesake or not core.find(plan.saved, id)))
+        stays[entry] = judge(entry, owner_stays and (is_namesake or not matching.loaded_entry(plan, id)))
         table.insert(stays[entry] and plan.staying or plan.leaving, entry)
         if not (plan.partial and stays[entry]) then
           matching.report_absent(state, plan, object, id, stays[entry])

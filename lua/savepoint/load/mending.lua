@@ -5,6 +5,7 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local images = require("savepoint.snapshot.images")
 local lifecycle = require("savepoint.load.lifecycle")
+local matching = require("savepoint.load.matching")
 local mentions = require("savepoint.load.mentions")
 local refs = require("savepoint.value.refs")
 
@@ -69,8 +70,8 @@ end
 local function find_fates(plan)
   local saved, live, fates, stays = plan.saved, plan.live --[[@as savepoint.Image]], {}, {}
   for _, entry in ipairs(plan.leaving) do
-    local record = core.find(saved, live.ids[entry])
-    local succeeds = record and not plan.skipped[record] and images.kind(saved, record) == images.kind(live, entry)
+    local record = matching.loaded_entry(plan, live.ids[entry])
+    local succeeds = record and images.kind(saved, record) == images.kind(live, entry)
     fates[live.objects[entry]] = { entry = entry, leaves = true, successor = succeeds and record or nil }
   end
   for _, entry in ipairs(plan.staying) do
@@ -169,7 +170,7 @@ local function sequence_length(holder)
   local length = 0
   for _ in next, holder do
     length = length + 1
-    if rawget(holder, length) == nil then
+    if rawequal(rawget(holder, length), nil) then
       return false
     end
   end
@@ -183,7 +184,7 @@ local function close_gaps(list, length)
   for position = 1, length do
     local item = rawget(list, position)
     rawset(list, position, nil)
-    if item ~= nil then
+    if not rawequal(item, nil) then
       count = count + 1
       rawset(list, count, item)
     end
@@ -208,7 +209,7 @@ local function edit_data(mends, spawned)
     end
     local key = mended(mention.key, mention.owning)
     rawset(holder, mention.key, nil)
-    if key ~= nil and value ~= nil then
+    if not (rawequal(key, nil) or rawequal(value, nil)) then
       rawset(holder, key, mended(value, mention.owning))
     end
   end

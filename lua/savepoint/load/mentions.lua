@@ -21,7 +21,7 @@ end
 ---@param key any
 local function owns_under(kind, key)
   for _, owning_key in ipairs(kind and kind.owning_keys or {}) do
-    if key == owning_key then
+    if rawequal(key, owning_key) then
       return true
     end
   end
@@ -49,7 +49,7 @@ function mentions.finder(is_wanted, is_data)
     end
     while waiting[1] do
       local place = table.remove(waiting)
-      local is_top = place.trait == nil
+      local is_top = rawequal(place.trait, nil)
       for key, value in next, place.holder do
         local trait, owning = is_top and key or place.trait or false, place.owning or is_top and owns_under(kind, key)
         local in_key = look_at(key, trait, owning)

@@ -32,7 +32,8 @@ local function judge_strangers(state, plan, progress)
     for _, entry in ipairs(entries) do
       local object, owner_stays = image.objects[entry], stays[image.parents[entry]]
       local id = image.ids[entry]
-      stays[entry] = not plan.live or not is_kept_id[id] and judge(entry, owner_stays and not core.find(plan.saved, id))
+      local is_held = owner_stays and not matching.loaded_entry(plan, id)
+      stays[entry] = not plan.live or not is_kept_id[id] and judge(entry, is_held)
       if not stays[entry] then
         table.insert(outcome.unwanted, entry)
       elseif not owner_stays then
