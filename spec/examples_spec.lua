@@ -1,3 +1,4 @@
+local cli = require("spec.support.cli")
 local examples = require("spec.support.examples")
 local helpers = require("spec.support.helpers")
 
@@ -7,6 +8,20 @@ describe("the example", function()
       assert(examples.check_folder(folder))
     end)
   end
+end)
+
+describe("the harbor's game file", function()
+  it("plays its script under savepoint run", function()
+    local run = " run examples/harbor/game.lua --steps 4 --script examples/harbor/script.json --events all"
+    local output, status = helpers.shell(cli.COMMAND .. run)
+    assert.are.equal(0, status, output)
+
+    local level = dofile("examples/harbor/level.lua")
+    local world = level.build()
+    local report = assert(world:restore(output))
+    assert.are.equal(4, #report.meta.events)
+    assert.matches("door: open.*bites: 1.*outlet %-> winch.*crate at 4.5, 2", level.describe(world))
+  end)
 end)
 
 describe("the check of an example", function()

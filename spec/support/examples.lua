@@ -15,7 +15,7 @@ local function matching(pattern)
   return paths
 end
 
-local function exists(path)
+function examples.exists(path)
   local file = io.open(path)
   return file and file:close()
 end
@@ -38,15 +38,15 @@ function examples.folders()
   local folders = {}
   for _, main in ipairs(matching("examples/*/main.lua")) do
     local folder = main:gsub("/main%.lua$", "")
-    folders[#folders + 1] = not exists(folder .. "/conf.lua") and TOP .. "/" .. folder or nil
+    folders[#folders + 1] = not examples.exists(folder .. "/conf.lua") and TOP .. "/" .. folder or nil
   end
   return folders
 end
 
 --- Runs main.lua, with input.txt as its input if there is one. Returns true, or nil and what went wrong.
 function examples.check_folder(folder)
-  local input = folder .. "/input.txt"
-  local output, status, left = run_in_empty_folder(folder .. "/main.lua", exists(input) and input or "/dev/null")
+  local input = examples.exists(folder .. "/input.txt") and folder .. "/input.txt" or "/dev/null"
+  local output, status, left = run_in_empty_folder(folder .. "/main.lua", input)
   local expected = helpers.read_file(folder .. "/expected.txt")
   if status ~= 0 then
     return nil, ("it exited with %d:\n%s"):format(status, output)
