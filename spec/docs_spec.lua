@@ -10,6 +10,7 @@ describe("the Lua blocks of", function()
 end)
 
 describe("the links of", function()
+  -- An anchor is its heading in lower case, which `lower` gives only for ASCII.
   local function has_heading(path, anchor)
     for heading in ("\n" .. helpers.read_file(path)):gmatch("\n#+ ([^\n]*)") do
       if heading:gsub("Ö", "ö"):lower():gsub("[^%w _\128-\255-]", ""):gsub(" ", "-") == anchor then
