@@ -2,7 +2,8 @@
 PROBE = $(BUILD)/probe.so
 
 .PHONY: bench bench-quick
-bench: $(CORE) $(PROBE)
+bench:
+	$(call ready,lua-cjson) $(PROBE)
 	@$(WITH_SAVEPOINT) $(LUA) bench/run.lua $(BENCH_FLAGS) $(BENCHMARKS)
 
 bench-quick: BENCH_FLAGS = --quick

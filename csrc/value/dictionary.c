@@ -100,11 +100,13 @@ const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void
   if (dictionary->sorted) {
     sp_sort(items, count);
   }
-  SpLayout layout = {add_shape(L, dictionary, items, count, first_key), count, (uint32_t)dictionary->layout_order.size};
+  SpLayout layout = {add_shape(L, dictionary, items, count, first_key), count, (uint32_t)dictionary->layout_order.size,
+                     false};
   sp_buffer_add(L, &dictionary->layout_keys, keys, count * sizeof *keys);
   uint8_t *order = sp_buffer_extend(L, &dictionary->layout_order, count);
   for (uint32_t i = 0; i < count; i++) {
     order[i] = (uint8_t)items[i].position;
+    layout.is_marked |= keys[i] == dictionary->marking_keys[0] || keys[i] == dictionary->marking_keys[1];
   }
   SpLayout *added = SP_PUSH(L, SpLayout, dictionary->layouts);
   *added = layout;

@@ -14,12 +14,14 @@ enum { SP_MAX_GATHERED = 32 };
 typedef struct {
   uint32_t shape, count;
   uint32_t first; // in `layout_keys` and `layout_order`
+  bool is_marked; // it has one of the `marking_keys`
 } SpLayout;
 
 typedef struct {
-  SpLazyList *anchors; // keeps alive what is known by address; NULL if the value being written does
-  bool sorted;         // shapes have their keys in order
-  int by_content;      // for bytes that depend on the value alone: a table of strings, then one of shapes
+  SpLazyList *anchors;         // keeps alive what is known by address; NULL if the value being written does
+  bool sorted;                 // shapes have their keys in order
+  int by_content;              // for bytes that depend on the value alone: a table of strings, then one of shapes
+  const void *marking_keys[2]; // if set: a plain table may be an object only if it has one of these strings
   SpBuffer strings, shapes;
   uint32_t string_count, shape_count;
   SpMap pooled; // address -> number + 1

@@ -31,6 +31,16 @@ typedef struct {
 // Pushes the slots that it needs from `registry`, which may hold nil.
 void sp_natures_open(SpNatures *natures, lua_State *L, int registry, SpLazyList *anchors);
 
+SP_INLINE bool sp_may_stand_in(const SpNatures *natures, lua_State *L, int index) {
+  if (!natures->stand_ins) {
+    return false;
+  }
+  lua_pushvalue(L, index);
+  bool found = sp_rawget(L, natures->stand_ins) != LUA_TNIL;
+  lua_pop(L, 1);
+  return found;
+}
+
 // The nature of a value that has a metatable, is no table, or may be a constant.
 SpNature sp_look_closer(SpNatures *natures, lua_State *L, int index, int type, const void **metatable);
 

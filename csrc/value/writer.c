@@ -70,11 +70,11 @@ SP_APART void sp_refuse_value(SpWriter *writer, int index, const char *why) {
   sp_fail(L, "invalid", "%s%s", message.text, why);
 }
 
-SP_INLINE SpWriterFrame *open_frame(SpWriter *writer, int index) {
-  int base = lua_gettop(writer->L);
-  if (writer->depth >= writer->frame_room || base >= writer->stack_room) {
-    index = sp_make_frame_room(writer, index, &base);
-  }
+SP_INLINE bool has_room(const SpWriter *writer, int base) {
+  return writer->depth < writer->frame_room && base < writer->stack_room;
+}
+
+SP_INLINE SpWriterFrame *push_frame(SpWriter *writer, int index, int base) {
   SpWriterFrame *frame = sp_frame_at(writer, writer->depth++);
   frame->table = index;
   frame->base = base;
@@ -84,49 +84,62 @@ SP_INLINE SpWriterFrame *open_frame(SpWriter *writer, int index) {
   return frame;
 }
 
-static bool keys_count_from_one(lua_State *L, const SpWriterFrame *frame) {
-  for (uint32_t i = 0; i < frame->count; i++) {
-    int key = frame->base + 1 + 2 * (int)i;
-    int64_t integer;
-    if (!sp_is_integer(L, key, &integer) || integer != i + 1) {
-      return false;
-    }
+SP_INLINE SpWriterFrame *open_frame(SpWriter *writer, int index) {
+  int base = lua_gettop(writer->L);
+  if (!has_room(writer, base)) {
+    index = sp_make_frame_room(writer, index, &base);
   }
-  return true;
+  return push_frame(writer, index, base);
 }
 
-// Writes the start of a table whose entries are all on the stack, if it is a record or a sequence.
-SP_INLINE bool begin_gathered(SpWriter *writer, SpWriterFrame *frame, uint32_t count) {
+// A table's keys and values, pushed in turn.
+typedef struct {
+  uint32_t count;
+  const SpLayout *layout; // of a record
+  bool is_small;          // a record or a sequence, with all of its entries here
+} Gathered;
+
+SP_INLINE Gathered look_at_entries(SpWriter *writer, int base, uint32_t count) {
   lua_State *L = writer->L;
+  const SpLayout *layout = count > 0 ? sp_find_layout(L, &writer->dictionary, count, base + 1) : NULL;
+  bool is_small = true;
+  for (uint32_t i = 0; !layout && is_small && i < count; i++) {
+    int64_t key;
+    is_small = sp_is_integer(L, base + 1 + 2 * (int)i, &key) && key == i + 1;
+  }
+  return (Gathered){count, layout, is_small};
+}
+
+SP_INLINE Gathered gather(SpWriter *writer, int table, int base) {
+  lua_State *L = writer->L;
+  uint32_t count = 0;
+  for (lua_pushnil(L); lua_next(L, table); lua_pushvalue(L, -2)) {
+    if (++count > SP_MAX_GATHERED) {
+      return (Gathered){0};
+    }
+  }
+  return look_at_entries(writer, base, count);
+}
+
+// Writes the start of the frame's table.
+SP_INLINE void begin_gathered(SpWriter *writer, SpWriterFrame *frame, Gathered entries, bool copy) {
   frame->source = SP_FROM_STACK;
-  frame->count = count;
-  const SpLayout *layout = count > 0 ? sp_find_layout(L, &writer->dictionary, count, frame->base + 1) : NULL;
-  if (layout) {
-    frame->order = layout->first + 1;
-    sp_put_shape(writer, layout->shape);
-    return true;
-  }
-  if (keys_count_from_one(L, frame)) {
+  frame->count = entries.count;
+  if (entries.layout) {
+    frame->order = entries.layout->first + 1;
+    sp_put_shape(writer, entries.layout->shape);
+  } else if (entries.is_small) {
     frame->order = 0;
-    sp_put_numbered(L, &writer->out, SP_TAG_ARRAY, count);
-    return true;
+    sp_put_numbered(writer->L, &writer->out, SP_TAG_ARRAY, entries.count);
+  } else {
+    lua_settop(writer->L, frame->base);
+    sp_begin_large_table(writer, frame, copy);
   }
-  return false;
 }
 
 static void open_table(SpWriter *writer, int index, bool copy) {
-  lua_State *L = writer->L;
   SpWriterFrame *frame = open_frame(writer, index);
-  int table = frame->table;
-  uint32_t count = 0;
-  lua_pushnil(L);
-  while (lua_next(L, table) && ++count <= SP_MAX_GATHERED) {
-    lua_pushvalue(L, -2);
-  }
-  if (count > SP_MAX_GATHERED || !begin_gathered(writer, frame, count)) {
-    lua_settop(L, frame->base);
-    sp_begin_large_table(writer, frame, copy);
-  }
+  begin_gathered(writer, frame, gather(writer, frame->table, frame->base), copy);
 }
 
 // Adds the table to the set that sp_walk_again keeps, and says whether it was new there.
@@ -141,30 +154,37 @@ static bool visit_again(const SpWriter *writer, int index) {
   return first;
 }
 
-// Opens a table that has identity, or refers to where it was written.
-SP_INLINE bool begin_table(SpWriter *writer, int index) {
+static SP_APART void write_same(SpWriter *writer, int index, uint32_t offset) {
+  writer->out.data[offset] |= SP_SHARED_BIT;
+  sp_put_numbered(writer->L, &writer->out, SP_TAG_SAME, offset);
+  if (writer->client.met_again) {
+    writer->client.met_again(writer, index);
+  }
+}
+
+// Whether the table is met for the first time. If not, it refers to where the table was written.
+SP_INLINE bool is_new(SpWriter *writer, int index) {
   lua_State *L = writer->L;
   if (writer->visited) {
-    if (!visit_again(writer, index)) {
-      return false;
-    }
-  } else {
-    uint32_t earlier = sp_identify(L, &writer->identities, lua_topointer(L, index), (uint32_t)writer->out.size);
-    if (earlier > 0) {
-      writer->out.data[earlier - 1] |= SP_SHARED_BIT;
-      sp_put_numbered(L, &writer->out, SP_TAG_SAME, earlier - 1);
-      if (writer->client.met_again) {
-        writer->client.met_again(writer, index);
-      }
-      return false;
-    }
-    if (writer->dictionary.anchors) {
-      lua_pushvalue(L, index);
-      sp_lazy_list_add(L, &writer->anchors);
-    }
+    return visit_again(writer, index);
   }
-  open_table(writer, index, false);
-  return true;
+  uint32_t earlier = sp_identify(L, &writer->identities, lua_topointer(L, index), (uint32_t)writer->out.size);
+  if (earlier > 0) {
+    write_same(writer, index, earlier - 1);
+  } else if (writer->dictionary.anchors) {
+    lua_pushvalue(L, index);
+    sp_lazy_list_add(L, &writer->anchors);
+  }
+  return earlier == 0;
+}
+
+// Opens a table that has identity, or refers to where it was written.
+static bool begin_table(SpWriter *writer, int index) {
+  bool opens = is_new(writer, index);
+  if (opens) {
+    open_table(writer, index, false);
+  }
+  return opens;
 }
 
 static bool is_inside_itself(SpWriter *writer, const void *address) {
@@ -270,6 +290,29 @@ static bool begin_reference(SpWriter *writer, int index, int type, bool copy) {
   return begin_table(writer, index);
 }
 
+// Most tables have no metatable and a few keys, and those keys show that they are no objects.
+static bool begin_any_table(SpWriter *writer, int index) {
+  lua_State *L = writer->L;
+  int base = lua_gettop(L);
+  bool keys_tell = !writer->client.write_object || writer->dictionary.marking_keys[0];
+  if (!keys_tell || !has_room(writer, base) || lua_getmetatable(L, index) ||
+      sp_may_stand_in(&writer->natures, L, index)) {
+    lua_settop(L, base);
+    return begin_reference(writer, index, LUA_TTABLE, false);
+  }
+  Gathered entries = gather(writer, index, base);
+  if (writer->client.write_object && (entries.layout ? entries.layout->is_marked : !entries.is_small)) {
+    lua_settop(L, base);
+    return begin_reference(writer, index, LUA_TTABLE, false);
+  }
+  if (!is_new(writer, index)) {
+    lua_settop(L, base);
+    return false;
+  }
+  begin_gathered(writer, push_frame(writer, index, base), entries, false);
+  return true;
+}
+
 // Writes the value at the absolute `index` and returns false, or opens a frame for it and returns true.
 SP_INLINE bool begin_value(SpWriter *writer, int index, int type) {
   lua_State *L = writer->L;
@@ -286,6 +329,8 @@ SP_INLINE bool begin_value(SpWriter *writer, int index, int type) {
   } else if (type == LUA_TSTRING) {
     sp_write_string(L, &writer->dictionary, &writer->out, index);
     check_size(writer);
+  } else if (type == LUA_TTABLE) {
+    return begin_any_table(writer, index);
   } else if (type == LUA_TBOOLEAN) {
     sp_put_tag(L, &writer->out, lua_toboolean(L, index) ? SP_TAG_TRUE : SP_TAG_FALSE);
   } else if (type == LUA_TNIL) {
@@ -470,7 +515,7 @@ void sp_write_copy(SpWriter *writer, int table) {
 void sp_write_entries(SpWriter *writer, uint32_t count) {
   SpWriterFrame *frame = open_frame(writer, 0);
   frame->base -= 2 * (int)count;
-  begin_gathered(writer, frame, count);
+  begin_gathered(writer, frame, look_at_entries(writer, frame->base, count), true);
   write_frames(writer);
 }
 

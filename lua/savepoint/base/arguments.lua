@@ -29,7 +29,7 @@ arguments.boolean = of_type("boolean")
 arguments.string = of_type("string")
 arguments.table = of_type("table")
 arguments.anything = rule("a value", function(value)
-  return value ~= nil
+  return not rawequal(value, nil) -- under LuaJIT, == would call an FFI value's __eq
 end)
 arguments.callable = rule("a function", function(value)
   local metatable = debug.getmetatable(value)

@@ -24,6 +24,7 @@ local core = require("savepoint.core")
 local FAILURE = core.metatables.failure
 local NO_MEMORY = "not enough memory"
 local OWN_FILES = debug.getinfo(1, "S").source:match("^(.*savepoint)")
+local OWN_FOLDERS = { base = true, load = true, schema = true, snapshot = true, store = true, value = true, world = true }
 
 function FAILURE.__tostring(self)
   return self.message
@@ -53,11 +54,34 @@ end
 ---@param path string
 ---@return string
 function failure.label(path)
-  return (path:gsub("[%z\1-\31\127]", function(control)
+  return (path:gsub("[^ -~\128-\255]", function(control)
     return ("\\x%02X"):format(control:byte())
   end):gsub("\194([\128-\159])", function(control)
     return ("\\xC2\\x%02X"):format(control:byte())
   end))
+end
+
+--- Takes the library's own frames, with the C functions that they call, out of a message's tracebacks.
+---@param message string
+local function without_own_frames(message)
+  local lines = {}
+  for line in (message .. "\n"):gmatch("(.-)\n") do
+    if OWN_FOLDERS[line:match("^\t.-savepoint/(%a+)/[%w_]+%.lua:%d+:")] then
+      while lines[#lines]:find("^\t%[C%]") or lines[#lines]:find("^\t%(%.%.%.") do
+        lines[#lines] = nil
+      end
+    else
+      lines[#lines + 1] = line
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param path string?
+---@param message string
+local function present(path, message)
+  message = message:find("\nstack traceback:\n", 1, true) and without_own_frames(message) or message
+  return path and failure.label(path) .. ": " .. message or message
 end
 
 --- What `catch` returns, from what pcall did.
@@ -75,7 +99,8 @@ function failure.settle(path, succeeded, result)
   if not message then
     error(result, 0)
   end
-  return nil, path and failure.label(path) .. ": " .. message or message, code
+  local presented, full = pcall(present, path, message) -- memory may have run out, and the code must still arrive
+  return nil, presented and full or message, code
 end
 
 --- Calls `work`, and returns its one result, or its failure with `path` before the message.

@@ -87,7 +87,7 @@ end
 ---@return savepoint.Code? code
 function values.encode(value, options)
   -- The common case, with as little around it as can be.
-  if options == nil and (type(value) ~= "table" or rawget(value, "savepoint") == nil) then
+  if options == nil and (type(value) ~= "table" or not rawget(value, "savepoint")) then
     local succeeded, bytes = pcall(core.encode, value)
     if succeeded then
       return bytes
