@@ -19,5 +19,5 @@ love-test:
 else
 # LÖVE runs LuaJIT, so it needs a core of its own.
 love love-test:
-	@$(MAKE) $@ LUA=luajit LUA_PACKAGE=luajit BUILD=$(BUILD)/luajit
+	@$(MAKE) $@ LUA=luajit
 endif
