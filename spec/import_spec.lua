@@ -36,6 +36,18 @@ for _, format in ipairs(helpers.FORMATS) do
       assert.are.equal(world:get("cart"), copy.data.on)
     end)
 
+    it("does not walk the world to look for an owner that it does not link to", function()
+      local world, walks = game(), 0
+      world:add({ save_id = "spy", get_save_data = function()
+        walks = walks + 1
+        return {}
+      end })
+      assert(world:refresh())
+      local spare = { savepoint = 1, objects = { { id = "spare", kind = "Wheel", parent = "wreck" } } }
+      assert(world:import(assert(savepoint.encode(spare, { format = format }))))
+      assert.are.equal(1, walks)
+    end)
+
     it("leaves resources alone, and ignores the world's level and strictness", function()
       local world, _, score = game({ strict = true, level = "harbor" })
       local bytes = prefab(world, { roots = { "cart" }, level = "mine" })

@@ -203,6 +203,15 @@ describe("a hot reload", function()
     assert.are.same(snapshot, world:snapshot())
   end)
 
+  it("takes a new type for a field once the snapshot's schema is taken away", function()
+    local snapshot = assert(schema.actor_world({ hp = "integer" }, { hp = 5 }):snapshot())
+    local world = schema.actor_world({ hp = "number" })
+    schema.assert_refused(world, "schema_mismatch", { "Actor.hp" }, snapshot, { fresh = true })
+    snapshot.schema = nil
+    assert(world:restore(snapshot, { fresh = true }))
+    assert.are.equal(5, world:get("a").data.hp)
+  end)
+
   it("reports what no longer exists", function()
     local world = schema.game({ House = {}, Actor = { fields = { hp = "integer", home = "link" } } })
     local report = assert(world:restore(town():snapshot(), { fresh = true }))

@@ -16,6 +16,13 @@ static const char *why_needed(const SpChecker *checker, const SpField *field) {
   return is_required ? "the field cannot be empty: declare it optional or weak" : NULL;
 }
 
+// A field of any type, which is checked as none, may have a default to take the place of what is dropped.
+static void note_emptied(SpChecker *checker, const SpField *field) {
+  if (!field && holder_of(checker)) {
+    sp_mark_untidy(checker);
+  }
+}
+
 // Drops a mention with a line in the report, or refuses it with the same words and `advice`.
 static bool drop(SpChecker *checker, const SpField *field, const SpMessage *line, bool allowed, const char *advice) {
   lua_State *L = checker->L;
@@ -25,9 +32,7 @@ static bool drop(SpChecker *checker, const SpField *field, const SpMessage *line
   if (why_needed(checker, field)) {
     sp_fail(L, "invalid", "%s, and %s", line->text, why_needed(checker, field));
   }
-  if (holder_of(checker) && !field) {
-    sp_mark_untidy(checker); // a field of any type may have a default
-  }
+  note_emptied(checker, field);
   lua_pushlstring(L, line->text, line->length);
   sp_append(L, checker->dropped_links);
   return true;
@@ -80,40 +85,36 @@ static void note_owner(SpChecker *checker, uint32_t number, unsigned mode) {
   }
 }
 
+// The save dropped this link, and said so then.
+static SP_APART void check_dropped_link(SpChecker *checker, const SpField *field) {
+  if (field && why_needed(checker, field)) {
+    sp_fail_expected(checker, field, &(SpToken){.tag = SP_TAG_NIL});
+  }
+  note_emptied(checker, field);
+}
+
 bool sp_check_link(SpChecker *checker, const SpField *field, const SpToken *token, unsigned mode) {
   const SpImage *image = checker->image;
   if (field && field->type != SP_FIELD_LINK) {
     sp_fail_expected(checker, field, token);
   }
-  if (token->number >= sp_entry_count(image)) { // the save dropped it, and said so then
-    if (field && why_needed(checker, field)) {
-      sp_fail_expected(checker, field, &(SpToken){.tag = SP_TAG_NIL});
-    }
-    if (!field && holder_of(checker)) {
-      sp_mark_untidy(checker);
-    }
+  if (token->number >= sp_entry_count(image)) {
+    check_dropped_link(checker, field);
     return true;
   }
   const SpEntry *target = sp_entry(image, token->number);
-  if (target->role == SP_ROLE_RESOURCE) {
-    sp_malformed(&checker->cursor, "a link is to a resource");
-  }
-  if (target->role == SP_ROLE_OUTSIDE) {
-    if (checker->imports && mode == SP_OWNING) {
-      return drop_outside_child(checker, field, token->number);
-    }
-    if (checker->trusts_outside) {
-      lua_pushboolean(checker->L, true);
-      lua_rawseti(checker->L, checker->linked_out, (int)token->number + 1);
-      return false;
-    }
-  }
-  bool is_there = target->role == SP_ROLE_OBJECT ? !(target->flags & SP_ENTRY_SKIPPED) : target->flags & SP_ENTRY_FOUND;
-  if (!is_there) {
-    return (mode & SP_MUTED) || drop_link(checker, field, token->number);
-  }
-  if (target->role == SP_ROLE_OBJECT) {
+  if (target->role == SP_ROLE_OBJECT && !(target->flags & SP_ENTRY_SKIPPED)) {
     note_owner(checker, token->number, checker->saving ? mode & SP_MUTED : mode);
+  } else if (target->role == SP_ROLE_RESOURCE) {
+    sp_malformed(&checker->cursor, "a link is to a resource");
+  } else if (target->role == SP_ROLE_OUTSIDE && checker->imports && mode == SP_OWNING) {
+    return drop_outside_child(checker, field, token->number);
+  } else if (target->role == SP_ROLE_OUTSIDE && checker->trusts_outside) {
+    lua_pushboolean(checker->L, true);
+    lua_rawseti(checker->L, checker->linked_out, (int)token->number + 1);
+    return false;
+  } else if (target->role == SP_ROLE_OBJECT || !(target->flags & SP_ENTRY_FOUND)) {
+    return (mode & SP_MUTED) || drop_link(checker, field, token->number);
   }
   const SpImageKind *kind = sp_kind_of(image, target);
   // A record with no kind has that of its live object, which a later check will know.

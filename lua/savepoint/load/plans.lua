@@ -22,7 +22,6 @@ local validation = require("savepoint.schema.validation")
 ---@field dropped_links string[]
 ---@field migrations integer[] The versions whose migrations ran.
 ---@field ids? table<savepoint.Id, savepoint.Id> Of an import: old to new.
----@field recovered_from? string Of a slot: the backup that was loaded.
 
 ---@class savepoint.Plan
 ---@field options savepoint.Options

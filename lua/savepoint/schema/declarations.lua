@@ -61,8 +61,8 @@ function schema.outdate(declarations)
   local done = {}
   for _, saved in next, declarations do
     for name, declared in next, done[saved] and {} or saved do
-      saved[name] = expand(declared)
-      saved[name].outdated = true
+      local marked = expand(declared)
+      saved[name], marked.outdated = marked, true
     end
     done[saved] = true
   end

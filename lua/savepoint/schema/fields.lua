@@ -96,8 +96,9 @@ local function quote_all(values, separator)
 end
 
 ---@param field savepoint.Field
+---@return string
 local function describe(field)
-  local noun = NOUNS[field.type] or "a value of type " .. core.quote(field.type)
+  local noun = NOUNS[field.type] or ("a value of type %s"):format(core.quote(field.type))
   if field.spec.one_of then
     return "one of " .. quote_all(field.choices, ", ")
   elseif field.spec.kind then

@@ -26,10 +26,11 @@ local function find_subtrees(state, roots)
   local image, ids, inside = state.roster.walked --[[@as savepoint.Image]], {}, {}
   for position, root in ipairs(roots) do
     local id = core.to_id(root) or roster.id(state, root)
-    if not core.find(image, id) then
+    if not (id and core.find(image, id)) then
       failure.raise("invalid", "roots[%d]: %s is not in the world", position, core.quote(id or root))
+    else
+      ids[position], inside[id] = id, true
     end
-    ids[position], inside[id] = id, true
   end
   for _, entry in ipairs(image.order) do
     inside[image.ids[entry]] = inside[image.ids[entry]] or inside[image.ids[image.parents[entry]]]
@@ -48,7 +49,7 @@ local function select_objects(state, snapshot, options)
   local kinds, traits = options.kinds and set_of(options.kinds), options.traits and set_of(options.traits)
   snapshot.objects = filter(snapshot.objects, function(record)
     for key in next, traits and record.data or {} do
-      record.data[key] = traits[key] and record.data[key]
+      record.data[key] = traits and traits[key] and record.data[key]
     end
     local is_chosen = (not inside or inside[record.id]) and (not kinds or kinds[record.kind])
     chosen[record.id] = is_chosen and (not traits or next(record.data) ~= nil)
