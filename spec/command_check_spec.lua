@@ -58,6 +58,13 @@ describe("savepoint check", function()
     cli.assert_holds(errors[1], "it owns itself")
   end)
 
+  it("does not pass a spoilt world as a plain value", function()
+    cli.write("a.json", '{"savepoint": "1", "objects": []}')
+    cli.assert_holds(cli.output("check a.json", 1), 'savepoint: expected a whole number')
+    cli.write("a.json", '{"objects": []}')
+    cli.assert_holds(cli.output("check a.json --strict", 1), "it is no world")
+  end)
+
   it("only warns of a dangling link that the save declares weak", function()
     local finding = check_edited(0, function(objects, rest)
       objects[5].data.ends[1] = ref("lost")

@@ -194,6 +194,14 @@ describe("a diff", function()
     end
   end)
 
+  it("calls no metamethod of a live value that was put into a snapshot", function()
+    local touchy = { __eq = error, __index = error, __len = error }
+    local has_ffi, ffi = pcall(require, "ffi")
+    local live = has_ffi and ffi.metatype("struct { int x; }", { __eq = error })() or setmetatable({}, touchy)
+    local diff = savepoint.diff(world_of({ id = 1, data = { 1 } }), world_of({ id = 1, data = { live, { live } } }))
+    assert.matches("2 changes", tostring(diff))
+  end)
+
   it("raises for anything but two snapshots and an epsilon", function()
     local function assert_raises(part, a, b, epsilon)
       helpers.assert_raises(part, function()

@@ -26,6 +26,9 @@ local notation = require("savepoint.snapshot.notation")
 ---@field nodes savepoint.Node[] Both.
 ---@field is_unreadable boolean Some flaw is of a sort that savepoint.read refuses.
 
+-- No kind has a blank name.
+local NO_KIND = ""
+
 ---@param node savepoint.Node
 ---@param is_warning boolean?
 ---@param pattern string
@@ -36,20 +39,20 @@ end
 --- A save does not say which keys own. But a key does if some object of the kind holds a child under it alone.
 ---@param objects savepoint.Node[]
 ---@param lacks_keys any true where the keys that own may have been left out
----@return table<string|false, table<any, true>> by kind
+---@return table<string, table<any, true>> by kind
 local function infer_owning_keys(objects, lacks_keys)
-  ---@type table<string|false, table<any, true>>
-  local owning = { [false] = { children = true } }
+  local owning = { [NO_KIND] = { children = true } }
   for _, node in ipairs(objects) do
-    local kind, only_trait = node.record.kind or false, {}
-    owning[kind] = owning[kind] or {}
-    for _, link in ipairs(kind and not (node.shares or lacks_keys) and node.links or {}) do
+    local kind, only_trait = node.record.kind or NO_KIND, {}
+    local keys = owning[kind] or {}
+    owning[kind] = keys
+    for _, link in ipairs(kind ~= NO_KIND and not (node.shares or lacks_keys) and node.links or {}) do
       if link.to and link.to.parent == node then
         only_trait[link.to] = (only_trait[link.to] == nil or only_trait[link.to] == link.trait) and link.trait
       end
     end
     for _, trait in pairs(only_trait) do
-      owning[kind][trait] = trait and true or nil
+      keys[trait] = trait and true or nil
     end
   end
   return owning
@@ -61,7 +64,7 @@ end
 local function find_owners(objects, partial)
   local owning = infer_owning_keys(objects, partial and partial.traits)
   for _, node in ipairs(objects) do
-    local keys = owning[node.record.kind or false]
+    local keys = owning[node.record.kind or NO_KIND]
     for _, link in ipairs(node.links) do
       local child = link.to
       if child and (keys[link.trait] or link.trait == "children" and not next(keys)) then

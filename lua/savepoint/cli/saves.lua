@@ -54,6 +54,14 @@ local function make_out(parsed)
   return { savepoint = 1, objects = core.sorted(records, "id"), resources = resources }
 end
 
+--- Also true where a slip in an editor has spoilt one of the two keys that make JSON a world.
+local function is_meant_as_world(value)
+  if type(value) ~= "table" then
+    return false
+  end
+  return type(value.savepoint) == "number" or value.savepoint ~= nil and type(value.objects) == "table"
+end
+
 ---@param save savepoint.OpenedSave
 ---@param ignores_checksum boolean?
 local function fill(save, ignores_checksum)
@@ -73,7 +81,7 @@ local function fill(save, ignores_checksum)
     return
   end
   local value = core.decode(bytes, nil, BOUNDS)
-  if head == nil and type(value) == "table" and type(value.savepoint) == "number" or snapshots.is_snapshot(value) then
+  if head == nil and is_meant_as_world(value) then
     save.snapshot = make_out(value)
     save.header = snapshots.header(value, BOUNDS)
     save.snapshot = snapshots.tidy(value, nil, BOUNDS)

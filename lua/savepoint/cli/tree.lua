@@ -41,11 +41,21 @@ end
 --- A line for each entry of a table.
 ---@param indent string
 ---@param data table
-function tree.print_fields(indent, data)
+local function print_fields(indent, data)
   local length, keys = notation.keys(data)
   for position = 1, length + #keys do
     local key = position <= length and position or keys[position - length]
     output.line(("%s%s = %s"):format(indent, notation.path({ key }, 1, 1), notation.value(data[key], FULL_ROOM)))
+  end
+end
+
+--- What a file holds that is no world.
+---@param value any
+function tree.print_value(value)
+  if type(value) == "table" and not getmetatable(value) and next(value) ~= nil then
+    print_fields("", value)
+  else
+    output.line(notation.value(value, FULL_ROOM))
   end
 end
 
@@ -76,7 +86,7 @@ end
 local function print_node(node, lead, note, indent, options)
   output.line(lead .. paint("bold", node.name) .. paint("dim", note) .. (options.full and "" or summarise(node)))
   if options.full then
-    tree.print_fields(indent, node.record.data)
+    print_fields(indent, node.record.data)
   end
   local lines = {}
   for _, link in ipairs(node.links) do

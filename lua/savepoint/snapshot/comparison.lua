@@ -12,6 +12,7 @@ local number_type = math.type or type
 -- cannot be paid for counts as a change.
 local FIRST_EFFORT = 100000
 local EFFORT_PER_ENTRY = 4
+local GLANCE_ENTRIES = 48
 
 ---@alias savepoint.Verdict "open"|"same"|"changed"
 
@@ -50,17 +51,40 @@ local function has_contents(value)
   return type(value) == "table" and not notation.is_name(value)
 end
 
+--- Most records are small and unchanged, which this sees without making a table. It gives up past `room` entries.
+---@param epsilon number
+---@param room integer
+---@return integer? room what is left of it, if they are equal
+local function glance(a, b, epsilon, room)
+  if plainly_equal(a, b, epsilon) then
+    return room
+  elseif type(a) ~= "table" or type(b) ~= "table" or getmetatable(a) or getmetatable(b) then
+    return nil
+  end
+  local b_key = nil
+  for key, value in next, a do
+    b_key = next(b, b_key)
+    local left = room > 0 and not rawequal(b_key, nil) and glance(value, b[key], epsilon, room - 1)
+    if not left then
+      return nil
+    end
+    room = left
+  end
+  return rawequal(next(b, b_key), nil) and room or nil
+end
+
 --- The keys of `entries` that need a closer look go into `named`, or if they are tables, into the list returned.
 ---@param self savepoint.Comparison
 ---@param is_old boolean
 local function sift(self, entries, other, is_old, named)
   local count, nameless = 1, nil
   for key, value in next, entries do
+    local twin = rawget(other, key)
     count = count + 1
     if has_contents(key) then
       nameless = nameless or {}
       nameless[#nameless + 1] = key
-    elseif rawget(other, key) == nil or is_old and not plainly_equal(value, rawget(other, key), self.epsilon) then
+    elseif rawequal(twin, nil) or is_old and not plainly_equal(value, twin, self.epsilon) then
       named[#named + 1] = { key = key, order = type(key) == "table" and notation.value(key) or key }
     end
   end
@@ -102,7 +126,7 @@ local function judge(self, a, b)
     end
     a, b = a.value, b.value
   end
-  if plainly_equal(a, b, self.epsilon) then
+  if glance(a, b, self.epsilon, GLANCE_ENTRIES) then
     return false
   elseif not (has_contents(a) and has_contents(b)) or (getmetatable(a) == TYPED) ~= (getmetatable(b) == TYPED) then
     return true

@@ -54,7 +54,7 @@ local write_value
 ---@param room number
 ---@param open table<table, true>
 local function write_key(key, room, open)
-  return notation.name(key) == key and key or "[" .. write_value(key, room, open) .. "]"
+  return rawequal(notation.name(key), key) and key or "[" .. write_value(key, room, open) .. "]"
 end
 
 --- How many items a table starts with, and its other keys in order.
@@ -63,7 +63,7 @@ end
 ---@return any[]
 function notation.keys(entries)
   local length, others = 0, {}
-  while rawget(entries, length + 1) ~= nil do
+  while not rawequal(rawget(entries, length + 1), nil) do
     length = length + 1
   end
   for key in next, entries do
@@ -83,7 +83,7 @@ end
 ---@param room number
 ---@param open table<table, true> the tables that this one is inside
 local function write_table(entries, room, open)
-  if next(entries) == nil then
+  if rawequal(next(entries), nil) then
     return "{}"
   elseif open[entries] then
     return "<cycle>"
@@ -151,7 +151,7 @@ function notation.path(keys, first, last)
     end
     local key = keys[position]
     local step = write_key(key, USUAL_ROOM, {})
-    steps[#steps + 1] = step == key and position > first and "." .. step or step
+    steps[#steps + 1] = rawequal(step, key) and position > first and "." .. step or step
     position = position + 1
   end
   return table.concat(steps)

@@ -56,7 +56,7 @@ local function print_snapshot(snapshot)
   local records, resources = snapshot.objects or {}, snapshot.resources or {}
   local title = snapshot.partial and "partial snapshot" or "snapshot"
   local lines = { printing.headline(title, snapshot, notation.count(#records, "object")) }
-  lines[2] = snapshot.meta ~= nil and "  meta " .. notation.value(snapshot.meta) or nil
+  lines[2] = not rawequal(snapshot.meta, nil) and "  meta " .. notation.value(snapshot.meta) or nil
   add_lines(lines, records, MOST_LINES, printing.record)
   add_lines(lines, arguments.sorted_keys(resources), MOST_LINES, function(name)
     return ("resource %s %s"):format(core.quote(name), notation.value(resources[name]))
@@ -84,7 +84,7 @@ end
 ---@return string
 function printing.change(change)
   local place = change.field and "(" .. change.field .. "): " or ""
-  if change.trait ~= nil then
+  if not rawequal(change.trait, nil) then
     local below = change.field or ""
     place = notation.path({ change.trait }, 1, 1) .. (below:find("^[^[]") and "." or "") .. below .. ": "
   end
@@ -131,7 +131,9 @@ local function print_report(report)
     end
   end
   for _, name in ipairs({ "meta", "ids", "recovered_from" }) do
-    lines[#lines + 1] = report[name] ~= nil and ("  %s: %s"):format(name, notation.value(report[name])) or nil
+    if not rawequal(report[name], nil) then
+      lines[#lines + 1] = ("  %s: %s"):format(name, notation.value(report[name]))
+    end
   end
   return table.concat(lines, "\n")
 end

@@ -96,6 +96,8 @@ function check.run(given)
       check_with_game(finding, save, worlds[level or false])
     elseif save.snapshot then
       check_structure(finding, save)
+    elseif type(save.value) == "table" and save.value.objects then
+      finding.warnings[1] = 'it has "objects", but without "savepoint": 1 it is no world'
     end
     finding.objects = save.header and save.header.objects
     finding.ok = not (finding.errors[1] or given.strict and finding.warnings[1])

@@ -81,7 +81,7 @@ end
 function show.run(given)
   local save = saves.open(given.file, given.ignore_checksum)
   if save.is_plain and not (given.json or given.dot or given.id[1] or given.kind[1]) then
-    tree.print_fields("", saves.as_snapshot(save).resources.value)
+    tree.print_value(save.value)
   elseif not save.problem or save.snapshot and not given.json then
     show_world(save, given)
   elseif save.header and not (given.json or given.dot) then

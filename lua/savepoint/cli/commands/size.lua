@@ -84,7 +84,8 @@ local function measure(name, tables, seen)
   end
   for position, field in ipairs(arguments.sorted_keys(columns)) do
     flatten(columns[field], seen)
-    fields[position] = { name = TITLES[field] or notation.name(field), bytes = packed_size(columns[field]) - overhead }
+    local bytes = math.max(packed_size(columns[field]) - overhead, #columns[field])
+    fields[position] = { name = TITLES[field] or notation.name(field), bytes = bytes }
   end
   local ranked, bytes = rank(fields)
   return { name = name, bytes = bytes, fields = ranked }
