@@ -1,0 +1,141 @@
+-- Fails each allocation of a call in turn: Lua's, the core's, zstd's and cJSON's. AddressSanitizer finds the crashes,
+-- and at the end the leaks.
+
+local difference = require("spec.proofs.support.difference")
+local helpers = require("spec.support.helpers")
+local sample = require("spec.proofs.support.sample")
+local savepoint = require("savepoint")
+local tally = require("spec.proofs.support.tally")
+
+local starved, stride, seed = ...
+local expect = tally.expect
+
+-- Lua tries again after an emergency collection, so it takes two failures in a row for it to give up.
+local SHORTAGES = { { "once", 1 }, { "twice", 2 }, { "for good", math.maxinteger // 2 } }
+
+local folder = helpers.make_folder()
+local EMPTY, OLD, NEW = sample.new(), sample.at_round(1), sample.at_round(2)
+
+local function expect_game(expected, game, what)
+  local found = sample.difference(expected, game)
+  expect(not found, "%s: %s", what, found)
+end
+
+local function expect_file(expected, path)
+  local game = sample.new()
+  assert(game.world:load(path))
+  expect_game(expected, game, "the file")
+  local litter = helpers.shell("find " .. helpers.shell_quote(folder) .. " -name '*tmp*' -type f")
+  expect(litter == "", "it left %s", litter)
+end
+
+-- A scenario sets one attempt up. It returns the call to starve, and a function that judges the result and code.
+
+local function saving(path, save)
+  local old_save = assert(OLD.world:encode({ format = path:match("json$") }))
+  return function()
+    local game = sample.at_round(2)
+    helpers.write_file(path, old_save)
+    return function()
+      return save(game.world, path)
+    end, function(result)
+      expect_game(NEW, game, "the world")
+      expect_file(result and NEW or OLD, path)
+      assert(save(game.world, path))
+      expect_file(NEW, path)
+    end
+  end
+end
+
+local function loading(path, before, make_game)
+  assert(NEW.world:save(path))
+  return function()
+    local game = make_game()
+    return function()
+      return game.world:load(path)
+    end, function(result, code)
+      if code ~= "rollback" then
+        expect_game((result or code == "after_load") and NEW or before, game, "the world")
+      end
+      assert(game.world:load(path))
+      expect_game(NEW, game, "after another load")
+    end
+  end
+end
+
+local function round_trip(options)
+  local value = sample.values()
+  options.types, options.constants = sample.NAMES.types, sample.NAMES.constants
+  return function()
+    return function()
+      local bytes, message, code = savepoint.encode(value, options)
+      if not bytes then
+        return nil, message, code
+      end
+      return savepoint.decode(bytes, options)
+    end, function(result)
+      local found = result and difference(value, result)
+      expect(not found, "%s", found)
+    end, "is two calls"
+  end
+end
+
+local function judge_attempt(judge, may_raise, returned, result, message, code)
+  if not returned then
+    expect(may_raise and result == "not enough memory", "it raised: %s", result)
+    return judge()
+  end
+  local has_reason = type(message) == "string" and message:find("memory") and type(code) == "string"
+  expect(result or has_reason, "it returned nil, %s, %s", message, code)
+  judge(result, code)
+end
+
+local function exhaust(name, scenario, length)
+  local outcomes, has_begun = {}, false
+  for first = tonumber(seed) % tonumber(stride) + 1, math.maxinteger, tonumber(stride) do
+    local call, judge, is_two_calls = scenario()
+    local attempts, returned, result, message, code = starved(first, first + length - 1, call)
+    local outcome = not returned and "raised" or result and "done" or tostring(code)
+    outcomes[outcome] = (outcomes[outcome] or 0) + 1
+    -- Like any Lua function, a call raises if there is no memory to read its arguments with.
+    has_begun = has_begun or returned and not result and not is_two_calls
+    tally.check(name, function()
+      local succeeded, problem = pcall(judge_attempt, judge, not has_begun, returned, result, message, code)
+      expect(succeeded, "at allocation %d (%s: %s): %s", first, outcome, message, problem)
+    end)
+    if attempts < first then
+      break
+    end
+  end
+  local parts = {}
+  for outcome, count in pairs(outcomes) do
+    parts[#parts + 1] = ("%s %d"):format(outcome, count)
+  end
+  table.sort(parts)
+  print(("%-48s %s"):format(name, table.concat(parts, ", ")))
+end
+
+local function prove(name, scenario)
+  for _, shortage in ipairs(SHORTAGES) do
+    exhaust(name .. ", " .. shortage[1], scenario, shortage[2])
+  end
+end
+
+local function save_now(world, path)
+  return world:save(path)
+end
+
+local function live_game()
+  return sample.at_round(1)
+end
+
+for _, format in ipairs(helpers.FORMATS) do
+  local path = folder .. "/save." .. format
+  prove(format .. " value", round_trip({ format = format, compress = format == "binary" or nil, sorted = true }))
+  prove(format .. " save", saving(path, save_now))
+  prove(format .. " load into an empty world", loading(path, EMPTY, sample.new))
+  prove(format .. " load over a live world", loading(path, OLD, live_game))
+end
+
+helpers.remove_folder(folder)
+tally.finish()

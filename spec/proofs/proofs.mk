@@ -1,0 +1,104 @@
+# The evidence that docs/promises.md describes. Each target ends with "N passed, N failed".
+#
+# make proofs        all of them in full, but for coverage
+# make proofs-quick  a seeded share of each
+# make fuzz          FUZZ_SECONDS of libFuzzer on each of FUZZERS; an input that fails is kept in build/proofs/findings
+# make allocations   fails every allocation in turn
+# make kills         kills a saving process KILLS times in each mode
+# make bombs         small files that claim or inflate to much
+# make portability   saves to and from a big-endian and a 32-bit build
+# make coverage      the lines of csrc/ that the specs and the quick proofs reach
+
+PROOFS = $(BUILD)/proofs
+FUZZERS ?= value frame world json
+FUZZ_SECONDS ?= 600
+FUZZ_FLAGS ?= -max_total_time=$(FUZZ_SECONDS)
+KILLS ?= 1000
+ALLOCATION_STRIDE ?= 1
+SEED ?= 1
+QUICK = FUZZ_FLAGS='-runs=4000 -seed=$(SEED)' FUZZ_FRESH=1 KILLS=60 ALLOCATION_STRIDE=11
+
+SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZER_PACKAGES = clang libclang-rt-dev llvm lua-busted
+# Where the two hosts, and the plain interpreter, find savepoint.core.
+SANITIZED_CORE ?= $(PROOFS)/sanitized
+PLAIN_CORE ?= $(BUILD)
+proving = LUA_PATH='lua/?.lua;lua/?/init.lua;/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;;' \
+  LUA_CPATH='$(1)/?.so;$(PROOFS)/?.so;;'
+
+.PHONY: proofs proofs-quick fuzz fuzz-one allocations kills bombs portability coverage sanitized-core
+proofs: bombs kills allocations portability fuzz
+
+proofs-quick:
+	@$(MAKE) --keep-going proofs $(QUICK)
+
+fuzz: sanitized-core $(PROOFS)/fuzzer
+	@$(call proving,$(SANITIZED_CORE)) FUZZ_FLAGS='$(FUZZ_FLAGS)' FUZZ_FRESH=$(FUZZ_FRESH) \
+	  spec/proofs/fuzz/run $(PROOFS) $(FUZZERS)
+
+fuzz-one: sanitized-core $(PROOFS)/fuzzer
+	@$(call proving,$(SANITIZED_CORE)) FUZZ_TARGET=spec/proofs/fuzz/$(FUZZERS).lua $(PROOFS)/fuzzer $(INPUT)
+
+allocations: sanitized-core $(PROOFS)/failing-lua
+	@$(call proving,$(SANITIZED_CORE)) $(PROOFS)/failing-lua spec/proofs/allocations.lua $(ALLOCATION_STRIDE) $(SEED)
+
+kills: $(PROOFS)/processes.so
+	$(call ready,lua-busted)
+	@$(call proving,$(PLAIN_CORE)) $(LUA) spec/proofs/kills.lua $(KILLS) $(SEED)
+
+bombs: $(PROOFS)/processes.so
+	$(call ready,lua-busted)
+	@$(call proving,$(PLAIN_CORE)) $(LUA) spec/proofs/bombs.lua
+
+$(PROOFS)/processes.so: spec/proofs/native/processes.c
+	$(call need)
+	@mkdir -p $(@D)
+	@$(CC) $(CORE_CFLAGS) $$(pkg-config --cflags $(LUA_PACKAGE)) $(CFLAGS) -shared $< -o $@
+
+# The sanitizers see nothing inside the system's Lua, and it does not check how its API is used. This one does.
+LUA_SOURCE = $(PROOFS)/lua/src
+$(PROOFS)/checked-lua.o:
+	$(call need,$(SANITIZER_PACKAGES))
+	@spec/proofs/fetch-debian source $(PROOFS)/lua lua5.4
+	@cd $(LUA_SOURCE) && rm lua.c luac.c && clang -O1 -g -fsanitize=address -DLUA_USE_LINUX -DLUA_USE_APICHECK -c *.c
+	@$(LD) -r $(LUA_SOURCE)/*.o -o $@
+
+sanitized-core:
+	$(call need,$(SANITIZER_PACKAGES))
+	@$(MAKE) --silent all BUILD=$(PROOFS)/sanitized CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
+
+link_host = @clang $(CORE_CFLAGS) -fvisibility=default -I$(LUA_SOURCE) $(SANITIZE) -rdynamic $^ -o $@ -lm
+
+$(PROOFS)/fuzzer: spec/proofs/native/fuzzer.c $(PROOFS)/checked-lua.o
+	$(link_host) -fsanitize=fuzzer -fno-sanitize-coverage=inline-8bit-counters,pc-table,trace-cmp,indirect-calls
+
+$(PROOFS)/failing-lua: spec/proofs/native/failing_lua.c $(PROOFS)/checked-lua.o
+	$(link_host)
+
+# Debian's name for each machine, then its compiler's and qemu's.
+MACHINES = s390x i386
+TRIPLE_s390x = s390x-linux-gnu
+TRIPLE_i386 = i686-linux-gnu
+
+portability: $(MACHINES:%=core-for-%)
+	$(call ready,lua-busted qemu-user)
+	@$(call proving,$(PLAIN_CORE)) $(LUA) spec/proofs/portability.lua $(abspath $(PROOFS)) $(MACHINES)
+
+core-for-%: $(PROOFS)/%/root/usr/bin/lua5.4
+	$(call need,gcc-$(TRIPLE_$*) libc6-dev-$*-cross)
+	@$(MAKE) --silent all BUILD=$(PROOFS)/$* CC=$(TRIPLE_$*)-gcc CFLAGS='-O2 -Werror' \
+	  DEPENDENCY_CFLAGS='$(addprefix -I$(PROOFS)/$*/root/usr/include,/ /cjson /lua5.4 /$*-linux-gnu)' \
+	  DEPENDENCY_LIBS='-L$(PROOFS)/$*/root/usr/lib/$*-linux-gnu -lcjson -lzstd'
+
+.PRECIOUS: $(PROOFS)/%/root/usr/bin/lua5.4
+$(PROOFS)/%/root/usr/bin/lua5.4:
+	@spec/proofs/fetch-debian $* $(PROOFS)/$*/root libc6 libgcc-s1 libreadline8 libtinfo6 lua5.4 liblua5.4-dev \
+	  libcjson1 libcjson-dev libzstd1 libzstd-dev
+
+COVERED = $(PROOFS)/coverage
+coverage:
+	$(call need,gcovr)
+	@rm -rf $(COVERED)
+	@$(MAKE) --silent test BUILD=$(COVERED) CFLAGS='-O0 -g --coverage -fprofile-update=atomic'
+	@$(MAKE) --silent bombs kills allocations fuzz $(QUICK) PLAIN_CORE=$(COVERED) SANITIZED_CORE=$(COVERED)
+	@gcovr --root . --filter csrc/ $(COVERED)

@@ -1,0 +1,91 @@
+-- Compares two graphs of any shape exactly, without savepoint's help: number types, signs of zero, metatables, and
+-- which tables are shared. Nothing tells which keys that are tables go together, so their entries are compared by
+-- outline, a few tables deep.
+
+local OUTLINE_DEPTH = 3
+
+local function show(value)
+  if type(value) == "number" then
+    return value ~= value and "nan" or ("%q"):format(value)
+  end
+  return type(value) == "string" and ("%q"):format(value) or tostring(value)
+end
+
+--- A function that gives equal numbers for values that look the same to some depth.
+local function outliner(ignored_key)
+  local numbers, count, known = {}, 0, {}
+  local function number_of(text)
+    if not numbers[text] then
+      count = count + 1
+      numbers[text] = count
+    end
+    return numbers[text]
+  end
+  local function outline(value, depth)
+    if type(value) ~= "table" then
+      return number_of(show(value))
+    end
+    known[depth] = known[depth] or {}
+    if not known[depth][value] then
+      local entries = { ("%p"):format(getmetatable(value)) }
+      for key, item in next, depth > 0 and value or {} do
+        entries[#entries + 1] = key ~= ignored_key and outline(key, depth - 1) .. "=" .. outline(item, depth - 1) or nil
+      end
+      table.sort(entries)
+      known[depth][value] = number_of("{" .. table.concat(entries, ","))
+    end
+    return known[depth][value]
+  end
+  return outline
+end
+
+local function table_keyed_entries(outline, entries)
+  local found = {}
+  for key, value in next, entries do
+    if type(key) == "table" then
+      found[#found + 1] = outline(key, OUTLINE_DEPTH) .. "=" .. outline(value, OUTLINE_DEPTH)
+    end
+  end
+  table.sort(found)
+  return table.concat(found, ",")
+end
+
+local function path_to(step)
+  return step.from and path_to(step.from) .. "[" .. show(step.key) .. "]" or "value"
+end
+
+local function compare_tables(step, pending, outline, ignored_key)
+  local a, b = step.a, step.b
+  if getmetatable(a) ~= getmetatable(b) then
+    return "the metatables differ"
+  elseif table_keyed_entries(outline, a) ~= table_keyed_entries(outline, b) then
+    return "the entries whose keys are tables differ"
+  end
+  for _, side in ipairs({ a, b }) do
+    for key in next, side do
+      if type(key) ~= "table" and key ~= ignored_key and (side == a or rawget(a, key) == nil) then
+        pending[#pending + 1] = { a = rawget(a, key), b = rawget(b, key), from = step, key = key }
+      end
+    end
+  end
+end
+
+--- The first difference, or nil.
+return function(expected, actual, ignored_key)
+  local pending, twin_of_a, twin_of_b, outline = { { a = expected, b = actual } }, {}, {}, outliner(ignored_key)
+  while pending[1] do
+    local step = table.remove(pending)
+    local a, b, problem = step.a, step.b, nil
+    if type(a) ~= "table" or type(b) ~= "table" then
+      problem = show(a) ~= show(b) and ("expected %s, got %s"):format(show(a), show(b))
+    elseif twin_of_a[a] or twin_of_b[b] then
+      problem = not rawequal(twin_of_a[a], b) and "tables are shared differently"
+    else
+      twin_of_a[a], twin_of_b[b] = b, a
+      problem = compare_tables(step, pending, outline, ignored_key)
+    end
+    if problem then
+      return path_to(step) .. ": " .. problem
+    end
+  end
+end
