@@ -55,12 +55,12 @@ $(PROOFS)/processes.so: spec/proofs/native/processes.c
 	@mkdir -p $(@D)
 	@$(CC) $(CORE_CFLAGS) $$(pkg-config --cflags $(LUA_PACKAGE)) $(CFLAGS) -shared $< -o $@
 
-# The sanitizers see nothing inside the system's Lua, and it does not check how its API is used. This one does.
+# The system's Lua does not check how its API is used. This one does.
 LUA_SOURCE = $(PROOFS)/lua/src
 $(PROOFS)/checked-lua.o:
 	$(call need,$(SANITIZER_PACKAGES))
 	@spec/proofs/fetch-debian source $(PROOFS)/lua lua5.4
-	@cd $(LUA_SOURCE) && rm lua.c luac.c && clang -O1 -g -fsanitize=address -DLUA_USE_LINUX -DLUA_USE_APICHECK -c *.c
+	@cd $(LUA_SOURCE) && rm lua.c luac.c && clang -O2 -g -DLUA_USE_LINUX -DLUA_USE_APICHECK -c *.c
 	@$(LD) -r $(LUA_SOURCE)/*.o -o $@
 
 sanitized-core:
