@@ -14,6 +14,7 @@ local expect = tally.expect
 local SHORTAGES = { { "once", 1 }, { "twice", 2 }, { "for good", math.maxinteger // 2 } }
 
 local folder = helpers.make_folder()
+local SLOTS = savepoint.slots(folder)
 local EMPTY, OLD, NEW = sample.new(), sample.at_round(1), sample.at_round(2)
 
 local function expect_game(expected, game, what)
@@ -25,8 +26,6 @@ local function expect_file(expected, path)
   local game = sample.new()
   assert(game.world:load(path))
   expect_game(expected, game, "the file")
-  local litter = helpers.shell("find " .. helpers.shell_quote(folder) .. " -name '*tmp*' -type f")
-  expect(litter == "", "it left %s", litter)
 end
 
 -- A scenario sets one attempt up. It returns the call to starve, and a function that judges the result and code.
@@ -47,17 +46,21 @@ local function saving(path, save)
   end
 end
 
-local function loading(path, before, make_game)
+local function loading(path, before, make_game, load)
   assert(NEW.world:save(path))
   return function()
     local game = make_game()
     return function()
-      return game.world:load(path)
+      return load(game.world, path)
     end, function(result, code)
+      if code == "after_load" then -- the code says that these hooks may not have run
+        game.world:get("hall"):after_load()
+        game.world:get("cellar"):after_load()
+      end
       if code ~= "rollback" then
         expect_game((result or code == "after_load") and NEW or before, game, "the world")
       end
-      assert(game.world:load(path))
+      assert(load(game.world, path))
       expect_game(NEW, game, "after another load")
     end
   end
@@ -119,10 +122,30 @@ local function prove(name, scenario)
   for _, shortage in ipairs(SHORTAGES) do
     exhaust(name .. ", " .. shortage[1], scenario, shortage[2])
   end
+  tally.check(name, function()
+    local litter = helpers.shell("find " .. helpers.shell_quote(folder) .. " -type f -name '.*'")
+    expect(litter == "", "it left %s", litter)
+  end)
 end
 
 local function save_now(world, path)
   return world:save(path)
+end
+
+local function save_on_a_thread(world, path)
+  return world:save_async(path):wait()
+end
+
+local function save_to_slot(world, path)
+  return SLOTS:save("save", world, { format = path:match("json$") })
+end
+
+local function load_file(world, path)
+  return world:load(path)
+end
+
+local function load_slot(world)
+  return SLOTS:load("save", world)
 end
 
 local function live_game()
@@ -130,11 +153,14 @@ local function live_game()
 end
 
 for _, format in ipairs(helpers.FORMATS) do
-  local path = folder .. "/save." .. format
+  local path = folder .. (format == "json" and "/save.json" or "/save.sav")
   prove(format .. " value", round_trip({ format = format, compress = format == "binary" or nil, sorted = true }))
   prove(format .. " save", saving(path, save_now))
-  prove(format .. " load into an empty world", loading(path, EMPTY, sample.new))
-  prove(format .. " load over a live world", loading(path, OLD, live_game))
+  prove(format .. " save on a thread", saving(path, save_on_a_thread))
+  prove(format .. " save to a slot", saving(path, save_to_slot))
+  prove(format .. " load into an empty world", loading(path, EMPTY, sample.new, load_file))
+  prove(format .. " load over a live world", loading(path, OLD, live_game, load_file))
+  prove(format .. " load from a slot", loading(path, OLD, live_game, load_slot))
 end
 
 helpers.remove_folder(folder)

@@ -19,18 +19,21 @@ SEED ?= 1
 QUICK = FUZZ_FLAGS='-runs=4000 -seed=$(SEED)' FUZZ_FRESH=1 KILLS=60 ALLOCATION_STRIDE=11
 
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-SANITIZER_PACKAGES = clang libclang-rt-dev llvm lua-busted
 # Where the two hosts, and the plain interpreter, find savepoint.core.
 SANITIZED_CORE ?= $(PROOFS)/sanitized
 PLAIN_CORE ?= $(BUILD)
 proving = LUA_PATH='lua/?.lua;lua/?/init.lua;/usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;;' \
   LUA_CPATH='$(1)/?.so;$(PROOFS)/?.so;;'
 
-.PHONY: proofs proofs-quick fuzz fuzz-one allocations kills bombs portability coverage sanitized-core
-proofs: bombs kills allocations portability fuzz
+in_turn = +@status=0; for proof in $(1); do echo "-- $$proof"; $(MAKE) $$proof $(2) || status=1; done; exit $$status
+
+.PHONY: proofs proofs-quick fuzz fuzz-one allocations kills bombs portability coverage
+.PHONY: sanitizers sanitized-core cross-compilers
+proofs:
+	$(call in_turn,bombs kills allocations portability fuzz)
 
 proofs-quick:
-	@$(MAKE) --keep-going proofs $(QUICK)
+	@$(MAKE) proofs $(QUICK)
 
 fuzz: sanitized-core $(PROOFS)/fuzzer
 	@$(call proving,$(SANITIZED_CORE)) FUZZ_FLAGS='$(FUZZ_FLAGS)' FUZZ_FRESH=$(FUZZ_FRESH) \
@@ -57,14 +60,15 @@ $(PROOFS)/processes.so: spec/proofs/native/processes.c
 
 # The system's Lua does not check how its API is used. This one does.
 LUA_SOURCE = $(PROOFS)/lua/src
-$(PROOFS)/checked-lua.o:
-	$(call need,$(SANITIZER_PACKAGES))
+$(PROOFS)/checked-lua.o: | sanitizers
 	@spec/proofs/fetch-debian source $(PROOFS)/lua lua5.4
 	@cd $(LUA_SOURCE) && rm lua.c luac.c && clang -O2 -g -DLUA_USE_LINUX -DLUA_USE_APICHECK -c *.c
 	@$(LD) -r $(LUA_SOURCE)/*.o -o $@
 
-sanitized-core:
-	$(call need,$(SANITIZER_PACKAGES))
+sanitizers:
+	$(call need,clang libclang-rt-dev llvm lua-busted)
+
+sanitized-core: sanitizers
 	@$(MAKE) --silent all BUILD=$(PROOFS)/sanitized CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
 
 link_host = @clang $(CORE_CFLAGS) -fvisibility=default -I$(LUA_SOURCE) $(SANITIZE) -rdynamic $^ -o $@ -lm
@@ -84,8 +88,10 @@ portability: $(MACHINES:%=core-for-%)
 	$(call ready,lua-busted qemu-user)
 	@$(call proving,$(PLAIN_CORE)) $(LUA) spec/proofs/portability.lua $(abspath $(PROOFS)) $(MACHINES)
 
-core-for-%: $(PROOFS)/%/root/usr/bin/lua5.4
-	$(call need,gcc-$(TRIPLE_$*) libc6-dev-$*-cross)
+cross-compilers:
+	$(call need,$(foreach machine,$(MACHINES),gcc-$(TRIPLE_$(machine)) libc6-dev-$(machine)-cross))
+
+core-for-%: $(PROOFS)/%/root/usr/bin/lua5.4 cross-compilers
 	@$(MAKE) --silent all BUILD=$(PROOFS)/$* CC=$(TRIPLE_$*)-gcc CFLAGS='-O2 -Werror' \
 	  DEPENDENCY_CFLAGS='$(addprefix -I$(PROOFS)/$*/root/usr/include,/ /cjson /lua5.4 /$*-linux-gnu)' \
 	  DEPENDENCY_LIBS='-L$(PROOFS)/$*/root/usr/lib/$*-linux-gnu -lcjson -lzstd'
@@ -100,5 +106,5 @@ coverage:
 	$(call need,gcovr)
 	@rm -rf $(COVERED)
 	@$(MAKE) --silent test BUILD=$(COVERED) CFLAGS='-O0 -g --coverage -fprofile-update=atomic'
-	@$(MAKE) --silent bombs kills allocations fuzz $(QUICK) PLAIN_CORE=$(COVERED) SANITIZED_CORE=$(COVERED)
+	$(call in_turn,bombs kills allocations fuzz,$(QUICK) PLAIN_CORE=$(COVERED) SANITIZED_CORE=$(COVERED))
 	@gcovr --root . --filter csrc/ $(COVERED)

@@ -11,6 +11,13 @@ local function show(value)
   return type(value) == "string" and ("%q"):format(value) or tostring(value)
 end
 
+local function same_scalar(a, b)
+  if type(a) == "number" and type(b) == "number" then
+    return a ~= a and b ~= b or a == b and math.type(a) == math.type(b) and 1 / a == 1 / b
+  end
+  return type(a) ~= "table" and rawequal(a, b)
+end
+
 --- A function that gives equal numbers for values that look the same to some depth.
 local function outliner(ignored_key)
   local numbers, count, known = {}, 0, {}
@@ -40,14 +47,17 @@ local function outliner(ignored_key)
 end
 
 local function table_keyed_entries(outline, entries)
-  local found = {}
+  local found
   for key, value in next, entries do
     if type(key) == "table" then
+      found = found or {}
       found[#found + 1] = outline(key, OUTLINE_DEPTH) .. "=" .. outline(value, OUTLINE_DEPTH)
     end
   end
-  table.sort(found)
-  return table.concat(found, ",")
+  if found then
+    table.sort(found)
+    return table.concat(found, ",")
+  end
 end
 
 local function path_to(step)
@@ -61,11 +71,14 @@ local function compare_tables(step, pending, outline, ignored_key)
   elseif table_keyed_entries(outline, a) ~= table_keyed_entries(outline, b) then
     return "the entries whose keys are tables differ"
   end
-  for _, side in ipairs({ a, b }) do
-    for key in next, side do
-      if type(key) ~= "table" and key ~= ignored_key and (side == a or rawget(a, key) == nil) then
-        pending[#pending + 1] = { a = rawget(a, key), b = rawget(b, key), from = step, key = key }
-      end
+  for key, value in next, a do
+    if type(key) ~= "table" and key ~= ignored_key and not same_scalar(value, rawget(b, key)) then
+      pending[#pending + 1] = { a = value, b = rawget(b, key), from = step, key = key }
+    end
+  end
+  for key in next, b do
+    if type(key) ~= "table" and key ~= ignored_key and rawget(a, key) == nil then
+      return "it has the extra key " .. show(key)
     end
   end
 end
@@ -77,7 +90,7 @@ return function(expected, actual, ignored_key)
     local step = table.remove(pending)
     local a, b, problem = step.a, step.b, nil
     if type(a) ~= "table" or type(b) ~= "table" then
-      problem = show(a) ~= show(b) and ("expected %s, got %s"):format(show(a), show(b))
+      problem = not same_scalar(a, b) and ("expected %s, got %s"):format(show(a), show(b))
     elseif twin_of_a[a] or twin_of_b[b] then
       problem = not rawequal(twin_of_a[a], b) and "tables are shared differently"
     else
