@@ -15,6 +15,7 @@
 ---@field unit? string What the ratio means. Default "times faster".
 ---@field at_least? number The ratio's target.
 ---@field at_most? number
+---@field charted? boolean
 
 ---@class savepoint.Bench
 ---@field quick boolean Small sizes and few rounds: it shows that the benchmark runs, and no more.
@@ -95,6 +96,27 @@ function measure.speed_row(name, ours, theirs, target)
   local row = { name = name, ratio = theirs / ours, at_least = target }
   row.ours, row.theirs = measure.duration(ours), measure.duration(theirs)
   return row
+end
+
+--- A row for what Lua's own API costs in the row above: a C walk that reads every value, and does nothing else.
+---@param floor number seconds
+---@param theirs number seconds
+---@return savepoint.BenchRow
+function measure.floor_row(floor, theirs)
+  return measure.speed_row("*its floor*", floor, theirs)
+end
+
+--- Runs bench/apart.lua in a new process, after `prefix`, and returns what it printed.
+---@param prefix string
+---@param ... string|integer
+---@return string
+function measure.apart(prefix, ...)
+  local script = assert(package.searchpath("apart", package.path))
+  local lua = os.getenv("SAVEPOINT_LUA") or arg[-1]
+  local pipe = assert(io.popen(("%s %s '%s' '%s' 2>&1"):format(prefix, lua, script, table.concat({ ... }, "' '"))))
+  local output = pipe:read("*a")
+  assert(pipe:close(), output)
+  return output
 end
 
 --- A row that says how many times smaller `ours` is.

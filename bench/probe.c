@@ -44,8 +44,49 @@ static int visit_value(lua_State *L) {
   return 1;
 }
 
+// Reads the object on top of the stack, and those that it owns.
+static double visit_object(lua_State *L, int with_hooks) { // NOLINT(misc-no-recursion)
+  int top = lua_gettop(L);
+  double sum = 0;
+  luaL_checkstack(L, 8, NULL);
+  if (with_hooks) {
+    lua_getfield(L, top, "get_save_data");
+    lua_pushvalue(L, top);
+    lua_call(L, 1, 1);
+  }
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+    sum += visit(L);
+  }
+  lua_getfield(L, -1, "children");
+  for (int i = 1; lua_istable(L, -1) && (lua_rawgeti(L, -1, i), !lua_isnil(L, -1)); i++) {
+    sum += visit_object(L, with_hooks);
+    lua_pop(L, 1);
+  }
+  lua_settop(L, top);
+  return sum;
+}
+
+// visit_level(level, with_hooks): the least that any save of game.lua must do.
+static int visit_level(lua_State *L) {
+  int with_hooks = lua_toboolean(L, 2);
+  lua_settop(L, 1);
+  lua_pushnumber(L, visit_object(L, with_hooks));
+  return 1;
+}
+
+// counted(work): calls it. Callgrind counts only what runs inside this function.
+static int counted(lua_State *L) {
+  lua_settop(L, 1);
+  lua_call(L, 0, 0);
+  return 0;
+}
+
 __attribute__((visibility("default"))) int luaopen_probe(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {{"wall_time", wall_time}, {"visit", visit_value}, {NULL, NULL}};
+  static const luaL_Reg FUNCTIONS[] = {{"wall_time", wall_time},
+                                       {"visit", visit_value},
+                                       {"visit_level", visit_level},
+                                       {"counted", counted},
+                                       {NULL, NULL}};
   lua_newtable(L);
   luaL_setfuncs(L, FUNCTIONS, 0);
   return 1;

@@ -5,7 +5,7 @@ package.path = ("%s/?.lua;%s/workloads/?.lua;%s"):format(here, here, package.pat
 
 local measure = require("measure")
 
-local ALL = { "worlds", "values", "json", "small", "scaling", "slots", "background" }
+local ALL = { "worlds", "values", "json", "small", "slots", "background" }
 local UNDER_LUAJIT = { "worlds", "values" }
 
 local chosen, chart_path, quick = {}, nil, false
@@ -20,7 +20,7 @@ for position, word in ipairs(arg) do
 end
 
 local folder = assert(io.popen("mktemp -d")):read("*l")
-local rows = {}
+local rows, charted = {}, false
 
 ---@type savepoint.Bench
 local bench = {
@@ -36,12 +36,13 @@ local bench = {
     local ratio = (row.ratio < 100 and "%.3g %s" or "%.0f %s"):format(row.ratio, row.unit or "times faster")
     print(("| %s | %s | %s | %s | %s |"):format(row.name, row.ours, row.theirs, ratio, target))
     io.stdout:flush()
-    rows[#rows + 1] = row
+    rows[#rows + 1], row.charted = row, charted and not row.unit
   end,
 }
 
 local succeeded, problem = xpcall(function()
   for _, name in ipairs(chosen[1] and chosen or rawget(_G, "jit") and UNDER_LUAJIT or ALL) do
+    charted = name == "worlds" or name == "values"
     dofile(("%s/%s.lua"):format(here, name))(bench)
   end
 end, debug.traceback)

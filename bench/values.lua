@@ -34,7 +34,7 @@ return function(bench)
     })
     local targets = baseline.has_targets and workload or {}
     bench.row(measure.speed_row(name .. ", encode", seconds.encode, seconds.their_encode, targets[2]))
-    bench.row(measure.speed_row(name .. ", visit", seconds.visit, seconds.their_encode, targets[2]))
+    bench.row(measure.floor_row(seconds.visit, seconds.their_encode))
     bench.row(measure.speed_row(name .. ", decode", seconds.decode, seconds.their_decode, targets[3]))
     bench.row(measure.size_row(name .. ", bytes", #ours, #theirs))
   end

@@ -5,6 +5,7 @@ local by_hand = require("by_hand")
 local game = require("game")
 local levels = require("levels")
 local measure = require("measure")
+local probe = require("probe")
 
 ---@param bench savepoint.Bench
 return function(bench)
@@ -25,6 +26,12 @@ return function(bench)
     save_fields = function()
       return levels.without_hooks(with_fields.save, with_fields, path)
     end,
+    floor_hooks = function()
+      return probe.visit_level(level, true)
+    end,
+    floor_fields = function()
+      return probe.visit_level(level, false)
+    end,
     load_empty = function()
       return levels.with_hooks():load(path)
     end,
@@ -44,9 +51,15 @@ return function(bench)
   end
   bench.section(("Worlds: game.lua at %d objects"):format(count), "by hand with " .. baseline.name)
   bench.row(measure.speed_row("save, with hooks", seconds.save_hooks, seconds.by_hand_save, target(2)))
+  bench.row(measure.floor_row(seconds.floor_hooks, seconds.by_hand_save))
   bench.row(measure.speed_row("save, with declared fields", seconds.save_fields, seconds.by_hand_save, target(3.5)))
+  bench.row(measure.floor_row(seconds.floor_fields, seconds.by_hand_save))
   bench.row(measure.speed_row("load into an empty world", seconds.load_empty, seconds.by_hand_load, target(2)))
   bench.row(measure.speed_row("the same, with declared fields", seconds.load_fields, seconds.by_hand_load))
   bench.row(measure.speed_row("load over the live world", seconds.load_over, seconds.by_hand_load, target(1)))
   bench.row(measure.size_row("file", report.bytes, #text, target(5)))
+  local function peak(work)
+    return assert(tonumber(measure.apart("", work, "game", count, path)))
+  end
+  bench.row(measure.size_row("peak extra memory of a save", peak("save"), peak("by_hand"), target(1)))
 end

@@ -87,7 +87,6 @@ typedef struct {
   SpDocument document;
   SpReader reader;
   SpJson json;
-  lua_State *paused; // whose collector is to be restarted
 } Decoding;
 
 static void release_decoding(void *state) {
@@ -96,19 +95,6 @@ static void release_decoding(void *state) {
   sp_document_free(&decoding->document);
   sp_buffer_free(&decoding->frames);
   sp_json_free(&decoding->json);
-  if (decoding->paused) {
-    lua_gc(decoding->paused, LUA_GCRESTART, 0);
-  }
-}
-
-// All that decoding allocates is live, unless the game's types make garbage, so collecting meanwhile is wasted
-// work. A restart begins a cycle at once, which only a large value makes up for.
-static void pause_collector(lua_State *L, Decoding *decoding, size_t size) {
-  enum { LARGE = 1 << 20 };
-  if (size >= LARGE && lua_isnil(L, REGISTRY) && lua_gc(L, LUA_GCISRUNNING, 0) == 1) {
-    lua_gc(L, LUA_GCSTOP, 0);
-    decoding->paused = L;
-  }
 }
 
 static int run_decoding(lua_State *L, lua_CFunction body) {
@@ -120,7 +106,6 @@ static int run_decoding(lua_State *L, lua_CFunction body) {
 static int read_document(lua_State *L, Decoding *decoding, const uint8_t *bytes, size_t size) {
   SpReader *reader = &decoding->reader;
   sp_document_open(L, &decoding->document, bytes, size);
-  pause_collector(L, decoding, size);
   sp_push_pool(L, &decoding->document);
   sp_reader_open(reader, L, &decoding->document, lua_gettop(L), REGISTRY);
   reader->max_depth = sp_to_limits(L, LIMITS).depth;
@@ -145,8 +130,7 @@ static int unpack(lua_State *L) {
   return run_decoding(L, unpack_body);
 }
 
-static int read_json(lua_State *L, Decoding *decoding) {
-  SpJson *json = &decoding->json;
+static int read_json(lua_State *L, SpJson *json) {
   SpLimits limits = sp_to_limits(L, LIMITS);
   SpStatus status;
   if (json->size > limits.bytes) {
@@ -155,7 +139,6 @@ static int read_json(lua_State *L, Decoding *decoding) {
   if (!sp_json_parse(json, &status)) {
     sp_fail_status(L, &status);
   }
-  pause_collector(L, decoding, json->size);
   bool has_names = sp_push_json(L, json);
   lua_pushliteral(L, "json");
   sp_push_integer(L, json->nesting);
@@ -170,7 +153,7 @@ static int decode_body(lua_State *L) {
   const uint8_t *bytes = (const uint8_t *)text;
   if (!sp_looks_binary(bytes, size)) {
     decoding->json = (SpJson){.text = text, .size = size};
-    return read_json(L, decoding);
+    return read_json(L, &decoding->json);
   }
   SpFrame frame;
   SpStatus status;
