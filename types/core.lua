@@ -1,9 +1,62 @@
 ---@meta savepoint.core
--- The C core, for the type checker. csrc/module/ says what each function does.
+-- The C core, for the type checker. Its sources say what each function does.
 
 ---@class savepoint.core
 ---@field metatables table<string, table>
----@field [string] function
+---@field default_limits table<string, integer>
+---@field call fun(game_code: any, ...: any): boolean, any, any
+---Values: csrc/module/values.c
+---@field pack fun(value: any, registry: table?, limits: table, sorted?: boolean): string
+---@field unpack fun(document: string, registry: table?, limits: table): any
+---@field encode fun(value: any, registry: table?, limits: table, sorted?: boolean, compress?: boolean): string
+---@field decode fun(bytes: string, registry: table?, limits: table): any, ("world"|"json")?, integer, boolean
+---@field to_json fun(value: any, registry: table?, limits: table, pretty?: boolean): string
+---@field ref fun(id: savepoint.Id): savepoint.Ref
+---@field constant fun(name: string): table
+---@field resource fun(name: string): table
+---@field to_id fun(value: any): savepoint.Id?
+---@field quote fun(value: any): string
+---@field sorted fun(list: any[], key?: string): any[]
+---Images: csrc/module/worlds.c
+---@field compile_kind fun(description: table): userdata
+---@field capture fun(state: table, request: table): savepoint.Image
+---@field assemble fun(records: table, resources: table, roots: table?, ...: any): savepoint.Image
+---@field open_image fun(bytes: string, limits: table): savepoint.Image
+---@field seal fun(image: savepoint.Image, gone: table?): string
+---@field check fun(image: savepoint.Image, request: table): string[], table<string, true>, boolean
+---@field reader fun(image: savepoint.Image, targets: table?, as_refs?: boolean, registry?: table): function
+---@field blanks fun(image: savepoint.Image, id_field: string): function
+---@field look_up fun(object: any, key: any): any
+---@field look_up_all fun(objects: table, first: integer, last: integer, key: any): table?
+---@field find fun(image: savepoint.Image, id: any): integer?
+---@field match fun(saved: savepoint.Image, live: savepoint.Image): integer[], integer[]
+---@field add_columns fun(image: savepoint.Image)
+---@field highest_id fun(image: savepoint.Image): integer
+---@field samples fun(image: savepoint.Image): integer[], integer[]
+---@field describe fun(image: savepoint.Image, entry: integer): string
+---@field drop_records fun(image: savepoint.Image)
+---@field discard fun(image: savepoint.Image)
+---@field hash fun(text: string): string
+---Files: csrc/module/files.c
+---@field frame fun(draft: savepoint.Draft): string
+---@field header fun(bytes: string, max_bytes: integer): string|false|nil
+---@field write_file fun(path: string, draft: savepoint.Draft, slot?: table): integer
+---@field read_file fun(path: string, max_bytes: integer, head_only?: boolean): string
+---@field random_bytes fun(): string
+---Folders: csrc/module/folders.c
+---@field platform string
+---@field backup_suffix string
+---@field temporary_prefix string
+---@field make_folders fun(path: string)
+---@field list_folder fun(path: string): string[]
+---@field file_info fun(path: string): ("file"|"folder"|"other")?, number, string
+---@field remove_file fun(path: string): true
+---@field sweep_beside fun(path: string)
+---@field is_utf8 fun(text: string): boolean
+---Background saves: csrc/module/jobs.c
+---@field new_job fun(label: string): any
+---@field settle fun(path: string)
+---@field last_pending fun(path: string): number
 local core = {}
 
 return core
