@@ -52,7 +52,7 @@ test-crossing:
 
 crossing-write:
 	$(call ready)
-	@$(WITH_SAVEPOINT) $(LUA) spec/support/crossing.lua write $(CROSSING) 2000
+	@$(WITH_SAVEPOINT) $(LUA) spec/support/crossing.lua write $(CROSSING)
 
 crossing-read:
 	@$(WITH_SAVEPOINT) $(LUA) spec/support/crossing.lua read $(CROSSING) 5.4 luajit 5.5

@@ -14,21 +14,21 @@
 ---@field ref fun(id: savepoint.Id): savepoint.Ref
 ---@field constant fun(name: string): table
 ---@field resource fun(name: string): table
----@field to_id fun(value: any): savepoint.Id?
+---@field to_id fun(value: any): any
 ---@field quote fun(value: any): string
 ---@field sorted fun(list: any[], key?: string): any[]
 ---Images: csrc/module/worlds.c
 ---@field compile_kind fun(description: table): userdata
 ---@field capture fun(state: table, request: table): savepoint.Image
 ---@field assemble fun(records: table, resources: table, roots: table?, ...: any): savepoint.Image
----@field open_image fun(bytes: string, limits: table): savepoint.Image
+---@field open_image fun(bytes: any, limits: table): savepoint.Image
 ---@field seal fun(image: savepoint.Image, gone: table?): string
 ---@field check fun(image: savepoint.Image, request: table): string[], table<string, true>, boolean
 ---@field reader fun(image: savepoint.Image, targets: table?, as_refs?: boolean, registry?: table): function
 ---@field blanks fun(image: savepoint.Image, id_field: string): function
 ---@field look_up fun(object: any, key: any): any
 ---@field look_up_all fun(objects: table, first: integer, last: integer, key: any): table?
----@field find fun(image: savepoint.Image, id: any): integer?
+---@field find fun(image: savepoint.Image, id: any): any
 ---@field match fun(saved: savepoint.Image, live: savepoint.Image): integer[], integer[]
 ---@field add_columns fun(image: savepoint.Image)
 ---@field highest_id fun(image: savepoint.Image): integer
@@ -39,7 +39,7 @@
 ---@field hash fun(text: string): string
 ---Files: csrc/module/files.c
 ---@field frame fun(draft: savepoint.Draft): string
----@field header fun(bytes: string, max_bytes: integer): string|false|nil
+---@field header fun(bytes: string, max_bytes: integer): any
 ---@field write_file fun(path: string, draft: savepoint.Draft, slot?: table): integer
 ---@field read_file fun(path: string, max_bytes: integer, head_only?: boolean): string
 ---@field random_bytes fun(): string

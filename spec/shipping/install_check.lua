@@ -28,7 +28,8 @@ describe("an install", function()
   end
 
   local function from_tree(version)
-    return ('export LUA_PATH="$tree/share/lua/%s/?.lua;;" LUA_CPATH="$tree/lib/lua/%s/?.so;;"\n'):format(version, version)
+    local exports = 'export LUA_PATH="$tree/share/lua/%s/?.lua;;" LUA_CPATH="$tree/lib/lua/%s/?.so;;"\n'
+    return exports:format(version, version)
   end
 
   local function assert_plays_harbor(version, lua)
@@ -60,13 +61,11 @@ describe("an install", function()
     assert_plays_harbor("5.4", "lua5.4")
   end)
 
-  it("by make install runs the harbor, the command, and a level of 100,000 objects in a new process", function()
+  it("by make install runs the harbor, the command, and the large worlds", function()
     run('make -C "$clone" install ROCKS_FLAGS="--tree $tree"')
     assert_plays_harbor("5.4", "lua5.4")
     assert_command_works()
-    local crossing = from_tree("5.4") .. 'lua5.4 "$clone/spec/support/crossing.lua" '
-    run(crossing .. "write . 100000")
-    run(crossing .. "read . 5.4")
+    run(from_tree("5.4") .. 'cd "$clone"; rm -r lua; lua5.4 /usr/bin/busted spec/large_worlds_spec.lua')
   end)
 
   it("from source rocks works", function()

@@ -1,8 +1,8 @@
--- Saves that cross from one process, and one Lua, to another. It runs from any folder:
---   crossing.lua write FOLDER OBJECTS       writes values and a level, in each format, under this Lua's name
+-- Saves that cross from one Lua to another. From the top of the checkout:
+--   crossing.lua write FOLDER               writes values and a level, in each format, under this Lua's name
 --   crossing.lua read FOLDER WRITER...      loads what those wrote
 
-package.path = arg[0]:gsub("spec/support/crossing%.lua$", "?.lua;") .. package.path
+package.path = "./?.lua;" .. package.path
 
 local exact = require("spec.support.exact")
 local game = require("bench.workloads.game")
@@ -43,9 +43,9 @@ local function new_world()
   return world
 end
 
-local function write(objects)
+local function write()
   local world = new_world()
-  local level = world:add(game.build(objects))
+  local level = world:add(game.build(2000))
   for _, extension in ipairs(EXTENSIONS) do
     assert(savepoint.write(path(THIS_LUA, "values", extension), values(THIS_LUA)))
     assert(savepoint.write(path(THIS_LUA, "widest", extension), math.maxinteger or 2 ^ 53))
@@ -95,7 +95,7 @@ local function read()
 end
 
 if action == "write" then
-  write(tonumber(arg[3]))
+  write()
 else
   read()
 end
