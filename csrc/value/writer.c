@@ -255,6 +255,7 @@ static void write_named(SpWriter *writer, int index, SpNature nature) {
   } else {
     sp_put_tag(L, &writer->out, SP_TAG_REF);
     sp_put_id(L, &writer->out, &name);
+    check_size(writer);
   }
   lua_pop(L, 1);
 }
