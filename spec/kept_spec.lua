@@ -82,6 +82,13 @@ worlds.in_both_formats(describe, "what a load keeps", function(save)
     assert.are.same({ "apple" }, ids(shelf.children))
   end)
 
+  it("is left as it is if it cannot take data", function()
+    local bytes = save(world)
+    game.classes.Prop.apply_save_data = nil
+    world:add(game.Prop("camera", { follows = world:add(game.Box("crate")) }))
+    assert.are.same({ "camera" }, assert(world:restore(bytes)).kept)
+  end)
+
   it("is mended in every object that shares the table", function()
     local bytes = save(world)
     local shared = { deep = { world:add(game.Box("crate")) } }

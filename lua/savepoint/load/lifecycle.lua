@@ -111,6 +111,13 @@ function lifecycle.set_fields(kind, object, data)
   end
 end
 
+--- Whether the object can take data, by a hook or by declared fields.
+---@param kind savepoint.Kind
+---@param object any
+function lifecycle.can_apply(kind, object)
+  return kind.apply_save_data or kind.record or core.look_up(object, "apply_save_data")
+end
+
 --- Applies data to one object, by its hook or its declared fields.
 ---@param image savepoint.Image
 ---@param entry integer

@@ -47,7 +47,7 @@ local function match_records(state, plan)
   local is_plain = not (plan.options.fresh or plan.options.strict or plan.traits)
   for position = 1, #order do
     local entry = order[position]
-    local kind, twin = saved_kinds[saved_numbers[entry]], twins[entry]
+    local kind, twin = saved_kinds[saved_numbers[entry]] --[[@as savepoint.Kind]], twins[entry]
     if skipped[entry] or skipped[parents[entry]] then
       skipped[entry] = skipped[entry] or skipped[parents[entry]]
     elseif twin and is_plain and kind == live_kinds[live_numbers[twin]] then
@@ -136,7 +136,7 @@ local function judge_the_rest(state, plan, records)
     local entry = order[position]
     local record, owner_stays = records[entry], stays[parents[entry]]
     if owner_stays or not reused[record] then
-      local object, id = live.objects[entry], live.ids[entry]
+      local object, id = live.objects[entry], live.ids[entry] --[[@as savepoint.Id?]]
       -- What a kept owner holds is not the save's object just because the counter gave both one number.
       local is_namesake = record and owner_stays and not plan.partial and is_counted(state, object)
       if is_namesake then

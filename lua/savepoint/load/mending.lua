@@ -48,20 +48,21 @@ local function each_taken(plan, note)
   local saved, live = plan.saved, plan.live --[[@as savepoint.Image]]
   -- A parent's record tells what it owns, unless that is outside the snapshot, or under a key that was left out.
   local read = plan.partial and core.reader(saved, saved.link_ids, true)
-  local find = mentions.finder(function(value, owning)
+  local search, found = mentions.searcher(function(value, owning)
     return owning and refs.ref_id(value)
   end, function(value)
     return not refs.ref_id(value)
   end)
   for _, entry in ipairs(saved.order) do
     if read and not plan.skipped[entry] then
-      for _, mention in ipairs(find(read(entry), images.kind(saved, entry))) do
-        note(core.find(live, refs.ref_id(mention.key)))
-        note(core.find(live, refs.ref_id(mention.holder[mention.key])))
-      end
+      search(entry, read(entry), images.kind(saved, entry))
     elseif saved.parents[entry] > 0 and not plan.skipped[entry] then
       note(plan.twins[entry])
     end
+  end
+  for _, mention in ipairs(found) do
+    note(core.find(live, refs.ref_id(mention.key)))
+    note(core.find(live, refs.ref_id(mention.place.holder[mention.key])))
   end
 end
 
@@ -99,12 +100,12 @@ end
 ---@param state savepoint.State
 ---@param live savepoint.Image
 ---@param fates table<any, savepoint.Fate>
-local function stale_mention_finder(state, live, fates)
+local function stale_mention_searcher(state, live, fates)
   local is_object, names = {}, state.registry
   for entry = 1, live.entry_count do
     is_object[live.objects[entry]] = true
   end
-  return mentions.finder(function(value, owning)
+  return mentions.searcher(function(value, owning)
     return fates[value] and (fates[value].leaves or owning)
   end, function(value)
     local metatable = debug.getmetatable(value)
@@ -115,19 +116,19 @@ end
 
 --- Gives a dropped mention its line in the report, or refuses the load where its field cannot be empty.
 ---@param plan savepoint.Plan
----@param entry integer
 ---@param mention savepoint.Mention
 ---@param fate savepoint.Fate
-local function report_drop(plan, entry, mention, fate)
+local function report_drop(plan, mention, fate)
   local live, trait = plan.live --[[@as savepoint.Image]], mention.trait
   local line = ("%s: %s: %s %s, which the load %s"):format(
-    core.describe(live, entry),
+    core.describe(live, mention.place.entry),
     type(trait) == "string" and failure.label(trait) or "[" .. core.quote(trait) .. "]",
     mention.owning and "holds" or "links to",
     core.describe(live, fate.entry),
     mention.owning and fate.taken and "gives to another owner" or "removes"
   )
-  local field = mention.field and mention.field.fields and mention.field.fields[mention.key]
+  local record = mention.place.field
+  local field = record and record.fields and record.fields[mention.key]
   if field and field.type == "link" and not field.optional then
     failure.raise("invalid", "%s, and the field cannot be empty: declare it optional or weak", line)
   end
@@ -143,24 +144,26 @@ function mending.prepare(state, plan)
   if not next(fates) then
     return
   end
-  local mends = { fates = fates, entries = {}, data = {}, mentions = {} }
-  local read, find = core.reader(live, live.objects, false, state.registry), stale_mention_finder(state, live, fates)
+  local read = core.reader(live, live.objects, false, state.registry)
+  local search, found = stale_mention_searcher(state, live, fates)
   for _, entry in ipairs(kept) do
-    local data = read(entry)
-    local found = find(data, entry > live.resource_count and images.kind(live, entry) or nil)
-    if found[1] then
-      mends.entries[#mends.entries + 1], mends.data[entry] = entry, data
+    local kind = entry > live.resource_count and images.kind(live, entry) or nil
+    if not kind or lifecycle.can_apply(kind, live.objects[entry]) then
+      search(entry, read(entry), kind)
     end
-    for _, mention in ipairs(found) do
-      mends.mentions[#mends.mentions + 1] = mention
-      for _, value in ipairs({ mention.key, rawget(mention.holder, mention.key) }) do
-        if is_dropped(fates[value], mention.owning) then
-          report_drop(plan, entry, mention, fates[value])
-        end
+  end
+  for _, mention in ipairs(found) do
+    for _, value in ipairs({ mention.key, rawget(mention.place.holder, mention.key) }) do
+      if is_dropped(fates[value], mention.owning) then
+        report_drop(plan, mention, fates[value])
       end
     end
   end
-  plan.mends = mends.entries[1] and mends or nil
+  local data, entries = mentions.records(found), {}
+  for _, entry in ipairs(kept) do
+    entries[#entries + 1] = data[entry] and entry or nil
+  end
+  plan.mends = found[1] and { fates = fates, entries = entries, data = data, mentions = found } or nil
 end
 
 --- The length of a pure sequence; false for any other table.
@@ -203,8 +206,9 @@ local function edit_data(mends, spawned)
     return fate and fate.successor and spawned[fate.successor] or value
   end
   for _, mention in ipairs(mends.mentions) do
-    local holder, value = mention.holder, rawget(mention.holder, mention.key)
-    if lengths[holder] == nil and (mention.owning or mention.field and mention.field.type == "list") then
+    local holder, field = mention.place.holder, mention.place.field
+    local value = rawget(holder, mention.key)
+    if lengths[holder] == nil and (mention.owning or field and field.type == "list") then
       lengths[holder] = sequence_length(holder)
     end
     local key = mended(mention.key, mention.owning)

@@ -1,21 +1,24 @@
--- Finds where a record's data mentions certain values, and whether it owns them there.
+-- Finds where records' data mentions certain values, and whether it owns them there. A table that several records
+-- share is searched once.
 
---- One entry of a table in the data.
----@class savepoint.Mention
+--- A table in the data.
+---@class savepoint.Place
 ---@field holder table
----@field key any
+---@field entry integer The record that it was first met in.
+---@field is_top? boolean It is that record's data.
 ---@field trait any The key of the data that it lies under.
+---@field owning? boolean
+---@field field? savepoint.Field Its declaration.
+---@field sources savepoint.Place[] The tables that hold it.
+
+--- One entry of such a table.
+---@class savepoint.Mention
+---@field place savepoint.Place
+---@field key any
+---@field trait any
 ---@field owning boolean
----@field field? savepoint.Field The holder's declaration.
 
 local mentions = {}
-
----@param field savepoint.Field?
----@param key any
----@return savepoint.Field?
-function mentions.inner_field(field, key)
-  return field and (field.of or field.fields and field.fields[key])
-end
 
 ---@param kind savepoint.Kind?
 ---@param key any
@@ -28,41 +31,65 @@ local function owns_under(kind, key)
   return false
 end
 
---- A function that lists a record's entries whose key or value is wanted. A resource has no kind.
+--- A function that searches one record, and the list to which it adds each entry whose key or value is wanted.
 ---@param is_wanted fun(value: any, owning: boolean): any
 ---@param is_data fun(value: table): any whether to look inside a table
----@return fun(data: table, kind: savepoint.Kind?): savepoint.Mention[]
-function mentions.finder(is_wanted, is_data)
-  -- Tables that have been searched, and whether as owned. Those of records that held nothing stay here.
-  local barren = {}
-  return function(data, kind)
-    local found, seen, waiting = {}, {}, { { holder = data, field = kind and kind.record } }
-    local function look_at(value, trait, owning, field)
-      if is_wanted(value, owning) then
-        return true
+---@return fun(entry: integer, data: table, kind: savepoint.Kind?) search A resource has no kind.
+---@return savepoint.Mention[] found
+function mentions.searcher(is_wanted, is_data)
+  local found, places, waiting = {}, {}, {}
+  local function look_at(value, source, trait, owning, field)
+    if is_wanted(value, owning) then
+      return true
+    elseif type(value) == "table" and is_data(value) then
+      local place = places[value]
+      if not place or owning and not place.owning then
+        local sources = place and place.sources or {}
+        place = { holder = value, entry = source.entry, trait = trait, owning = owning, field = field }
+        places[value], waiting[#waiting + 1], place.sources = place, place, sources
       end
-      local earlier = seen[value] or barren[value]
-      if type(value) == "table" and (not earlier or owning and not earlier.owning) and is_data(value) then
-        seen[value] = { holder = value, trait = trait, owning = owning, field = field }
-        waiting[#waiting + 1] = seen[value]
-      end
+      place.sources[#place.sources + 1] = source
     end
+  end
+  return function(entry, data, kind)
+    waiting[1] = { holder = data, entry = entry, is_top = true, field = kind and kind.record, sources = {} }
     while waiting[1] do
       local place = table.remove(waiting)
-      local is_top = rawequal(place.trait, nil)
+      local field = place.field
       for key, value in next, place.holder do
-        local trait, owning = is_top and key or place.trait or false, place.owning or is_top and owns_under(kind, key)
-        local in_key = look_at(key, trait, owning)
-        if look_at(value, trait, owning, mentions.inner_field(place.field, key)) or in_key then
-          found[#found + 1] = { holder = place.holder, key = key, trait = trait, owning = owning, field = place.field }
+        local trait, owning = place.trait, place.owning
+        if place.is_top then
+          trait, owning = key, owns_under(kind, key)
+        end
+        local inner = field and (field.of or field.fields and field.fields[key])
+        local in_key = look_at(key, place, trait, owning)
+        if look_at(value, place, trait, owning, inner) or in_key then
+          found[#found + 1] = { place = place, key = key, trait = trait, owning = owning }
         end
       end
     end
-    for holder, place in pairs(found[1] and {} or seen) do
-      barren[holder] = place
-    end
-    return found
+  end, found
+end
+
+--- The data of each record that holds one of these mentions, by entry.
+---@param found savepoint.Mention[]
+---@return table<integer, table>
+function mentions.records(found)
+  local data, seen, waiting = {}, {}, {}
+  for position, mention in ipairs(found) do
+    waiting[position] = mention.place
   end
+  while waiting[1] do
+    local place = table.remove(waiting)
+    if place.is_top then
+      data[place.entry] = place.holder
+    end
+    for _, source in ipairs(seen[place] and {} or place.sources) do
+      waiting[#waiting + 1] = source
+    end
+    seen[place] = true
+  end
+  return data
 end
 
 return mentions

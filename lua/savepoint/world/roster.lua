@@ -124,7 +124,7 @@ function roster.next_id(state, counter, object, is_taken)
       return id, counter
     end
   end
-  return failure.raise("invalid", "ids: it returns only IDs that are in use"), counter
+  return failure.raise("invalid", "ids: it returns only IDs that are in use") --[[@as any]], counter
 end
 
 --- Reads the IDs of the roots that were added since it last ran, and gives one to each that needs it.

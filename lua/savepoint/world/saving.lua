@@ -5,6 +5,7 @@ local core = require("savepoint.core")
 local formats = require("savepoint.value.formats")
 local headers = require("savepoint.snapshot.headers")
 local images = require("savepoint.snapshot.images")
+local lifecycle = require("savepoint.load.lifecycle")
 local roster = require("savepoint.world.roster")
 local schema = require("savepoint.schema.declarations")
 local snapshots = require("savepoint.snapshot.snapshots")
@@ -80,7 +81,7 @@ local function check_loadable(image)
   local entries, numbers = core.samples(image)
   for position, entry in ipairs(entries) do
     local object, kind = image.objects[entry], image.kinds[numbers[position]]
-    if object and kind and not (kind.apply_save_data or kind.record or core.look_up(object, "apply_save_data")) then
+    if object and kind and not lifecycle.can_apply(kind, object) then
       images.refuse(image, entry, "invalid", "it has no apply_save_data, so it could never be loaded")
     end
   end
