@@ -99,6 +99,14 @@ worlds.in_both_formats(describe, "what a load keeps", function(save)
     assert.are.equal(first.shared, second.shared)
   end)
 
+  it("goes on sharing its other tables", function()
+    local bytes, purse = save(world), {}
+    local first = world:add(game.Door("first", { purse = purse, to = world:add(game.Box("crate")) }))
+    local second = world:add(game.Door("second", { purse = purse }))
+    assert(world:restore(bytes))
+    assert.are.equal(first.purse, second.purse)
+  end)
+
   it("includes a resource that the save lacks", function()
     local bytes = save(world)
     local quest = world:resource("quest", { target = world:add(game.Box("crate")), stage = 2 })

@@ -75,6 +75,15 @@ worlds.in_both_formats(describe, "a load that fails", function(save)
     assert.are.equal(toy, holder.children[1])
   end)
 
+  it("does not split a table that a changed object shares with others", function()
+    local near, far, extra = {}, {}, first.children[1]
+    local outer = world:add(game.Toy("outer", { far = far }))
+    first.near, extra.loot = near, { [near] = far }
+    game.fail_once("apply first")
+    assert_fails("hook", {}, world:restore(bytes))
+    assert.are.equal(outer.far, assert(extra.loot[first.near]))
+  end)
+
   it("says what could not be put back", function()
     game.on["apply last"] = function()
       error("always")

@@ -383,6 +383,8 @@ static int capture(lua_State *L) {
   if (walk->lenient) {
     lua_pushvalue(L, builder->writer.held.slot);
     lua_setfield(L, builder->table, "held");
+    lua_pushboolean(L, image->unscanned);
+    lua_setfield(L, builder->table, "has_shared");
   }
   lua_settop(L, builder->table);
   return 1;

@@ -8,6 +8,7 @@ local lifecycle = require("savepoint.load.lifecycle")
 local matching = require("savepoint.load.matching")
 local mentions = require("savepoint.load.mentions")
 local refs = require("savepoint.value.refs")
+local sharing = require("savepoint.load.sharing")
 
 --- What becomes of a live object that kept ones cannot go on mentioning as they did.
 ---@class savepoint.Fate
@@ -19,6 +20,7 @@ local refs = require("savepoint.value.refs")
 ---@class savepoint.Mends
 ---@field fates table<any, savepoint.Fate>
 ---@field entries integer[] Live entries: resources, then objects, parents first.
+---@field is_mended table<integer, true> The same.
 ---@field data table<integer, table>
 ---@field mentions savepoint.Mention[]
 
@@ -144,12 +146,13 @@ function mending.prepare(state, plan)
   if not next(fates) then
     return
   end
-  local read = core.reader(live, live.objects, false, state.registry)
+  local read, data, mendable = core.reader(live, live.objects, false, state.registry), {}, {}
   local search, found = stale_mention_searcher(state, live, fates)
   for _, entry in ipairs(kept) do
     local kind = entry > live.resource_count and images.kind(live, entry) or nil
     if not kind or lifecycle.can_apply(kind, live.objects[entry]) then
-      search(entry, read(entry), kind)
+      mendable[#mendable + 1], data[entry] = entry, read(entry)
+      search(entry, data[entry], kind)
     end
   end
   for _, mention in ipairs(found) do
@@ -159,11 +162,11 @@ function mending.prepare(state, plan)
       end
     end
   end
-  local data, entries = mentions.records(found), {}
-  for _, entry in ipairs(kept) do
-    entries[#entries + 1] = data[entry] and entry or nil
+  if found[1] then
+    local is_mended = mentions.records(found)
+    local entries = sharing.with_partners(live, mendable, is_mended)
+    plan.mends = { fates = fates, entries = entries, is_mended = is_mended, data = data, mentions = found }
   end
-  plan.mends = found[1] and { fates = fates, entries = entries, data = data, mentions = found } or nil
 end
 
 --- The length of a pure sequence; false for any other table.

@@ -71,25 +71,25 @@ function mentions.searcher(is_wanted, is_data)
   end, found
 end
 
---- The data of each record that holds one of these mentions, by entry.
+--- The entries whose records hold one of these mentions.
 ---@param found savepoint.Mention[]
----@return table<integer, table>
+---@return table<integer, true>
 function mentions.records(found)
-  local data, seen, waiting = {}, {}, {}
+  local entries, seen, waiting = {}, {}, {}
   for position, mention in ipairs(found) do
     waiting[position] = mention.place
   end
   while waiting[1] do
     local place = table.remove(waiting)
     if place.is_top then
-      data[place.entry] = place.holder
+      entries[place.entry] = true
     end
     for _, source in ipairs(seen[place] and {} or place.sources) do
       waiting[#waiting + 1] = source
     end
     seen[place] = true
   end
-  return data
+  return entries
 end
 
 return mentions

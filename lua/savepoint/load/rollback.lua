@@ -1,7 +1,9 @@
 -- Undoes a load that failed in steps 4 or 5.
 
 local core = require("savepoint.core")
+local images = require("savepoint.snapshot.images")
 local lifecycle = require("savepoint.load.lifecycle")
+local sharing = require("savepoint.load.sharing")
 local strangers = require("savepoint.load.strangers")
 
 local rollback = {}
@@ -27,7 +29,7 @@ end
 ---@return integer[]
 local function find_changed(plan, progress)
   local saved, live = plan.saved, plan.live --[[@as savepoint.Image]]
-  local is_changed, is_changed_name, changed = {}, {}, {}
+  local is_changed, is_changed_name, entries = {}, {}, {}
   for position = 1, progress.applied do
     progress.touched[saved.order[position]] = true
   end
@@ -44,12 +46,13 @@ local function find_changed(plan, progress)
   end
   note_moves(plan, progress, is_changed)
   for entry = 1, live.resource_count do
-    changed[#changed + 1] = (is_changed[entry] or is_changed_name[live.ids[entry]]) and entry or nil
+    entries[entry], is_changed[entry] = entry, is_changed[entry] or is_changed_name[live.ids[entry]]
   end
   for _, entry in ipairs(live.order) do
-    changed[#changed + 1] = is_changed[entry] and entry or nil
+    local may_change = is_changed[entry] or lifecycle.can_apply(images.kind(live, entry), live.objects[entry])
+    entries[#entries + 1] = may_change and entry or nil
   end
-  return changed
+  return sharing.with_partners(live, entries, is_changed)
 end
 
 ---@param state savepoint.State

@@ -66,7 +66,7 @@ local function list_roots(state, plan)
   end
   for _, entry in ipairs(plan.staying) do
     local object, parent = live.objects[entry], live.parents[entry]
-    local is_held = stays[parent] and not (plan.mends and plan.mends.data[parent])
+    local is_held = stays[parent] and not (plan.mends and plan.mends.is_mended[parent])
     stays[entry] = true
     if state.roster.roots.places[object] then
       roots[#roots + 1] = object
