@@ -15,9 +15,9 @@ local lifecycle = {}
 ---@return (fun(entry: integer): function?)?
 function lifecycle.finder(image, name)
   local own = core.look_up_all(image.objects, image.resource_count + 1, image.record_count, name)
-  local any, kinds, numbers = own, image.kinds, image.kind_numbers
+  local any, kinds, numbers = own ~= nil, image.kinds, image.kind_numbers
   for _, kind in ipairs(kinds) do
-    any = any or kind and kind[name]
+    any = any or kind and kind[name] ~= nil
   end
   return any and function(entry)
     return kinds[numbers[entry]][name] or own and own[entry] or nil

@@ -14,8 +14,8 @@ local sharing = {}
 local function find_partners(live, entries)
   -- With no registry and links as refs, no game code runs, and only data has no metatable.
   local read, first_in, partners = core.reader(live, live.objects, true), {}, {}
-  local entry, waiting = nil, {}
-  local function look_at(value)
+  local waiting = {}
+  local function look_at(value, entry)
     if type(value) ~= "table" or (debug.getmetatable(value) or core.metatables.typed) ~= core.metatables.typed then
       return
     end
@@ -27,13 +27,12 @@ local function find_partners(live, entries)
       partners[entry][other], partners[other][entry] = true, true
     end
   end
-  for position = 1, #entries do
-    entry = entries[position]
+  for _, entry in ipairs(entries) do
     waiting[1] = read(entry)
     while waiting[1] do
       for key, value in next, table.remove(waiting) do
-        look_at(key)
-        look_at(value)
+        look_at(key, entry)
+        look_at(value, entry)
       end
     end
   end

@@ -231,7 +231,7 @@ function kinds.of(state, object)
     or state.kind_by_name[core.look_up(object, "save_kind")]
   if not kind and state.kind_of and type(object) == "table" then
     local answered, name = core.call(state.kind_of, object)
-    kind = answered and state.kind_by_name[name]
+    return answered and state.kind_by_name[name] or kinds.NONE
   end
   return kind or kinds.NONE
 end
