@@ -1,5 +1,5 @@
 -- Fails each allocation of a call in turn: Lua's, the core's, zstd's and cJSON's. AddressSanitizer finds the crashes,
--- and at the end the leaks.
+-- and at the end the leaks. ONLY=pattern narrows it to some calls.
 
 local difference = require("spec.proofs.support.difference")
 local helpers = require("spec.support.helpers")
@@ -119,6 +119,9 @@ local function exhaust(name, scenario, length)
 end
 
 local function prove(name, scenario)
+  if not name:find(os.getenv("ONLY") or "") then
+    return
+  end
   for _, shortage in ipairs(SHORTAGES) do
     exhaust(name .. ", " .. shortage[1], scenario, shortage[2])
   end

@@ -1,8 +1,11 @@
 // failing-lua SCRIPT ARGUMENT...: a Lua whose allocations fail on demand. It stands in front of AddressSanitizer's
 // malloc, so Lua, the core, zstd, cJSON and the C library are all counted, on any thread.
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <lauxlib.h>
 #include <lualib.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -12,11 +15,15 @@ void *__interceptor_calloc(size_t count, size_t size);
 void *__interceptor_realloc(void *block, size_t size);
 
 static atomic_llong attempts, first_failure, last_failure;
+static _Thread_local bool spared;
 
 // This runs before the sanitizer is ready, too.
 #define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
 
 UNCHECKED static bool fails(void) {
+  if (spared) {
+    return false;
+  }
   long long attempt = ++attempts;
   if (attempt < first_failure || attempt > last_failure) {
     return false;
@@ -35,6 +42,16 @@ UNCHECKED void *calloc(size_t count, size_t size) {
 
 UNCHECKED void *realloc(void *block, size_t size) {
   return fails() ? NULL : __interceptor_realloc(block, size);
+}
+
+// The sanitizer calls this as a thread starts, and dies if it fails.
+UNCHECKED int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
+  int (*real)(pthread_t, pthread_attr_t *);
+  spared = true;
+  *(void **)&real = dlsym(RTLD_NEXT, "pthread_getattr_np");
+  int error = real(thread, attributes);
+  spared = false;
+  return error;
 }
 
 // starved(first, last, fn, ...): calls it with those allocations failing, counted from 1. Returns how many it
