@@ -12,6 +12,9 @@ local expect = tally.expect
 
 -- Lua tries again after an emergency collection, so it takes two failures in a row for it to give up.
 local SHORTAGES = { { "once", 1 }, { "twice", 2 }, { "for good", math.maxinteger // 2 } }
+local HAS_STEPS = true
+-- The count of allocations differs a little from one call to the next.
+local SPARE_TURNS = 8
 
 local folder = helpers.make_folder()
 local SLOTS = savepoint.slots(folder)
@@ -79,7 +82,7 @@ local function round_trip(options)
     end, function(result)
       local found = result and difference(value, result)
       expect(not found, "%s", found)
-    end, "is two calls"
+    end
   end
 end
 
@@ -93,22 +96,32 @@ local function judge_attempt(judge, may_raise, returned, result, message, code)
   judge(result, code)
 end
 
-local function exhaust(name, scenario, length)
+--- Which allocations to fail: every `stride`th, and all of the last, where the most has been changed.
+local function turns(scenario)
+  local call = scenario()
+  local count, turn = starved(0, 0, call) + SPARE_TURNS, 0
+  return function()
+    repeat
+      turn = turn + 1
+    until (turn + seed) % stride == 0 or turn > count - 2 * SPARE_TURNS
+    return turn <= count and turn or nil
+  end
+end
+
+local function exhaust(name, scenario, length, has_steps)
   local outcomes, has_begun = {}, false
-  for first = tonumber(seed) % tonumber(stride) + 1, math.maxinteger, tonumber(stride) do
-    local call, judge, is_two_calls = scenario()
-    local attempts, returned, result, message, code = starved(first, first + length - 1, call)
+  for first in turns(scenario) do
+    local call, judge = scenario()
+    local _, returned, result, message, code = starved(first, first + length - 1, call)
     local outcome = not returned and "raised" or result and "done" or tostring(code)
     outcomes[outcome] = (outcomes[outcome] or 0) + 1
-    -- Like any Lua function, a call raises if there is no memory to read its arguments with.
-    has_begun = has_begun or returned and not result and not is_two_calls
+    -- Like any Lua function, a call raises if there is no memory to read its arguments with. One that has
+    -- several steps may raise between them too. Either way it must have changed nothing.
+    has_begun = has_begun or returned and not result and not has_steps
     tally.check(name, function()
       local succeeded, problem = pcall(judge_attempt, judge, not has_begun, returned, result, message, code)
       expect(succeeded, "at allocation %d (%s: %s): %s", first, outcome, message, problem)
     end)
-    if attempts < first then
-      break
-    end
   end
   local parts = {}
   for outcome, count in pairs(outcomes) do
@@ -118,12 +131,12 @@ local function exhaust(name, scenario, length)
   print(("%-48s %s"):format(name, table.concat(parts, ", ")))
 end
 
-local function prove(name, scenario)
+local function prove(name, scenario, has_steps)
   if not name:find(os.getenv("ONLY") or "") then
     return
   end
   for _, shortage in ipairs(SHORTAGES) do
-    exhaust(name .. ", " .. shortage[1], scenario, shortage[2])
+    exhaust(name .. ", " .. shortage[1], scenario, shortage[2], has_steps)
   end
   tally.check(name, function()
     local litter = helpers.shell("find " .. helpers.shell_quote(folder) .. " -type f -name '.*'")
@@ -156,14 +169,15 @@ local function live_game()
 end
 
 for _, format in ipairs(helpers.FORMATS) do
+  local options = { format = format, compress = format == "binary" or nil, sorted = true }
   local path = folder .. (format == "json" and "/save.json" or "/save.sav")
-  prove(format .. " value", round_trip({ format = format, compress = format == "binary" or nil, sorted = true }))
+  prove(format .. " value", round_trip(options), HAS_STEPS)
   prove(format .. " save", saving(path, save_now))
-  prove(format .. " save on a thread", saving(path, save_on_a_thread))
-  prove(format .. " save to a slot", saving(path, save_to_slot))
+  prove(format .. " save on a thread", saving(path, save_on_a_thread), HAS_STEPS)
+  prove(format .. " save to a slot", saving(path, save_to_slot), HAS_STEPS)
   prove(format .. " load into an empty world", loading(path, EMPTY, sample.new, load_file))
   prove(format .. " load over a live world", loading(path, OLD, live_game, load_file))
-  prove(format .. " load from a slot", loading(path, OLD, live_game, load_slot))
+  prove(format .. " load from a slot", loading(path, OLD, live_game, load_slot), HAS_STEPS)
 end
 
 helpers.remove_folder(folder)
