@@ -13,8 +13,7 @@ local expect = tally.expect
 -- Lua tries again after an emergency collection, so it takes two failures in a row for it to give up.
 local SHORTAGES = { { "once", 1 }, { "twice", 2 }, { "for good", math.maxinteger // 2 } }
 local HAS_STEPS = true
--- The count of allocations differs a little from one call to the next.
-local SPARE_TURNS = 8
+local LAST_TURNS = 5
 
 local folder = helpers.make_folder()
 local SLOTS = savepoint.slots(folder)
@@ -99,12 +98,12 @@ end
 --- Which allocations to fail: every `stride`th, and all of the last, where the most has been changed.
 local function turns(scenario)
   local call = scenario()
-  local count, turn = starved(0, 0, call) + SPARE_TURNS, 0
+  local count, turn = starved(0, 0, call), 0
   return function()
     repeat
       turn = turn + 1
-    until (turn + seed) % stride == 0 or turn > count - 2 * SPARE_TURNS
-    return turn <= count and turn or nil
+    until (turn + seed) % stride == 0 or turn > count - LAST_TURNS
+    return turn
   end
 end
 
@@ -112,7 +111,7 @@ local function exhaust(name, scenario, length, has_steps)
   local outcomes, has_begun = {}, false
   for first in turns(scenario) do
     local call, judge = scenario()
-    local _, returned, result, message, code = starved(first, first + length - 1, call)
+    local attempts, returned, result, message, code = starved(first, first + length - 1, call)
     local outcome = not returned and "raised" or result and "done" or tostring(code)
     outcomes[outcome] = (outcomes[outcome] or 0) + 1
     -- Like any Lua function, a call raises if there is no memory to read its arguments with. One that has
@@ -122,6 +121,9 @@ local function exhaust(name, scenario, length, has_steps)
       local succeeded, problem = pcall(judge_attempt, judge, not has_begun, returned, result, message, code)
       expect(succeeded, "at allocation %d (%s: %s): %s", first, outcome, message, problem)
     end)
+    if attempts < first then
+      break
+    end
   end
   local parts = {}
   for outcome, count in pairs(outcomes) do

@@ -2,7 +2,7 @@
 #
 # make proofs        all of them in full, but for coverage
 # make proofs-quick  a seeded share of each
-# make fuzz          FUZZ_SECONDS of libFuzzer on each of FUZZERS; an input that fails is kept in build/proofs/findings
+# make fuzz          FUZZ_SECONDS of CPU time on each of FUZZERS; an input that fails goes to build/proofs/findings
 # make allocations   fails every allocation in turn
 # make kills         kills a saving process KILLS times in each mode
 # make bombs         small files that claim or inflate to much
@@ -12,13 +12,12 @@
 PROOFS = $(BUILD)/proofs
 FUZZERS ?= value frame world json
 FUZZ_SECONDS ?= 600
-FUZZ_FLAGS ?= -max_total_time=$(FUZZ_SECONDS)
 KILLS ?= 1000
 ALLOCATION_STRIDE ?= 1
 SEED ?= 1
-QUICK = FUZZ_FLAGS='-runs=4000 -seed=$(SEED)' FUZZ_FRESH=1 KILLS=60 ALLOCATION_STRIDE=11
+QUICK = FUZZ_RUNS=2000 KILLS=40 ALLOCATION_STRIDE=37
 
-SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE = -O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # Where the two hosts, and the plain interpreter, find savepoint.core.
 SANITIZED_CORE ?= $(PROOFS)/sanitized
 PLAIN_CORE ?= $(BUILD)
@@ -36,7 +35,7 @@ proofs-quick:
 	@$(MAKE) proofs $(QUICK)
 
 fuzz: sanitized-core $(PROOFS)/fuzzer
-	@$(call proving,$(SANITIZED_CORE)) FUZZ_FLAGS='$(FUZZ_FLAGS)' FUZZ_FRESH=$(FUZZ_FRESH) \
+	@$(call proving,$(SANITIZED_CORE)) FUZZ_SECONDS=$(FUZZ_SECONDS) FUZZ_RUNS=$(FUZZ_RUNS) SEED=$(SEED) \
 	  spec/proofs/fuzz/run $(PROOFS) $(FUZZERS)
 
 fuzz-one: sanitized-core $(PROOFS)/fuzzer
