@@ -154,6 +154,7 @@ describe("broken JSON", function()
     { [[{"é": 1, "\u00e9": 2}]], 10, 'duplicate key "é"' },
     { '{"$pairs": [[1, 1], [1.0, 2]]}', 2, "duplicate key 1" },
     { "  ", 3, "ends too early" },
+    { "```json\n{}\n```", 1, "Markdown fence" },
     { "return {}", 1, "neither JSON nor a binary save" },
     { ("\0"):rep(64), 1, "neither JSON nor a binary save" },
   }) do

@@ -193,6 +193,9 @@ static const char *advise_on_word(const Pass *pass) {
   if (*pass->at == '/') {
     return ": JSON has no comments";
   }
+  if (*pass->at == '`') {
+    return ": take away the Markdown fence";
+  }
   if (pass->nesting == 0) {
     return ": this is neither JSON nor a binary save";
   }

@@ -286,12 +286,15 @@ static cJSON *tag_member(const cJSON *object, int count) {
   return count == 1 && tag != SP_JSON_NO_TAG ? member : NULL;
 }
 
-static size_t count_tokens(const cJSON *node) {
-  size_t count = (node->string != NULL) + (cJSON_IsString(node) || cJSON_IsNumber(node));
-  for (const cJSON *child = node->child; child; child = child->next) {
-    count += count_tokens(child);
+// A container's unused `valueint` keeps its count, so that nested tags do not count the same nodes again.
+static int count_tokens(cJSON *node) {
+  if (node->valueint == 0 || !node->child) {
+    node->valueint = (node->string != NULL) + (cJSON_IsString(node) || cJSON_IsNumber(node));
+    for (cJSON *child = node->child; child; child = child->next) {
+      node->valueint += count_tokens(child);
+    }
   }
-  return count;
+  return node->valueint;
 }
 
 // Takes a label, and replaces it with its table, filled from `node`.
