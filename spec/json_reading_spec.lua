@@ -190,6 +190,7 @@ describe("a misused tag", function()
     ['{"$float": 1}'] = '"$float" needs',
     ['{"$bytes": "a"}'] = "base64",
     ['{"$bytes": "a=b="}'] = "base64",
+    ['{"$bytes": "abc\\u0000"}'] = "base64",
     ['{"$pairs": {}}'] = "an array of [key, value]",
     ['{"$pairs": [[1]]}'] = "an array of [key, value]",
     ['{"$pairs": [[1, 2, 3]]}'] = "an array of [key, value]",

@@ -28,7 +28,7 @@ bool sp_base64_decode(char *text, size_t *size) {
   unsigned bits = 0;
   *size = 0;
   for (size_t i = 0; i < digits; i++) {
-    const char *digit = memchr(ALPHABET, text[i], 64);
+    const char *digit = text[i] ? strchr(ALPHABET, text[i]) : NULL;
     if (!digit) {
       return false;
     }

@@ -1,4 +1,4 @@
-// This recurses, but no deeper than cJSON did.
+// NOLINTBEGIN(misc-no-recursion): it goes no deeper than cJSON did
 #include "value/json_reader.h"
 #include "base/decimal.h"
 #include "base/message.h"
@@ -20,14 +20,15 @@ typedef struct {
 
 static void push_value(Reader *reader, cJSON *node);
 
-static _Noreturn void fail_at(const Reader *reader, const char *code, size_t offset, const char *cause) {
+static SP_APART _Noreturn void fail_at(const Reader *reader, const char *code, size_t offset, const char *cause) {
   SpStatus status;
   sp_json_refuse(reader->json, &status, code, offset, "");
   sp_fail(reader->L, code, "%s%s", status.message, cause); // a status has no room for a long key
 }
 
 // Fails with `cause`, followed by the value at `index`.
-static _Noreturn void fail_about(const Reader *reader, const char *code, size_t offset, const char *cause, int index) {
+static SP_APART _Noreturn void fail_about(const Reader *reader, const char *code, size_t offset, const char *cause,
+                                          int index) {
   SpMessage message;
   sp_message_start(&message);
   sp_say(&message, "%s ", cause);
@@ -402,3 +403,4 @@ bool sp_push_json(lua_State *L, SpJson *json) {
   lua_settop(L, top + 1);
   return reader.has_names;
 }
+// NOLINTEND(misc-no-recursion)

@@ -1,4 +1,4 @@
-// This recurses, but never deeper than cJSON reads.
+// NOLINTBEGIN(misc-no-recursion): it goes no deeper than cJSON reads
 #include "value/json_writer.h"
 #include "base/decimal.h"
 #include "base/message.h"
@@ -46,7 +46,7 @@ static SpScalar path_step(const void *path, uint32_t depth) {
   return ((const SpScalar *)path)[depth];
 }
 
-static _Noreturn void fail_nesting(const SpJsonWriter *writer) {
+static SP_APART _Noreturn void fail_nesting(const SpJsonWriter *writer) {
   SpMessage where;
   sp_message_start(&where);
   sp_say_path(&where, writer->path.data, writer->nesting, path_step);
@@ -100,7 +100,9 @@ static void open_tag(SpJsonWriter *writer, SpJsonTag tag) {
 }
 
 static void put_escape(SpJsonWriter *writer, uint8_t c) {
-  static const char PLAIN[] = "\"\\\n\r\t", ESCAPED[] = "\"\\nrt", HEX[] = "0123456789abcdef";
+  static const char PLAIN[] = "\"\\\n\r\t";
+  static const char ESCAPED[] = "\"\\nrt";
+  static const char HEX[] = "0123456789abcdef";
   const char *plain = memchr(PLAIN, c, sizeof PLAIN - 1);
   put_char(writer, '\\');
   if (plain) {
@@ -336,3 +338,4 @@ void sp_json_writer_free(SpJsonWriter *writer) {
   sp_buffer_free(&writer->fit_shapes);
   sp_buffer_free(&writer->path);
 }
+// NOLINTEND(misc-no-recursion)

@@ -4,6 +4,7 @@
 // Telling any two graphs apart is not feasible, so keys that differ only deeper than this may come in any order.
 enum { DIGEST_DEPTH = 12, DIGEST_SLOTS = 12 };
 
+// NOLINTBEGIN(misc-no-recursion): it stops at DIGEST_DEPTH
 static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int depth);
 
 // Sums its entries' digests, since they come in no fixed order. Each table is summed once for each depth.
@@ -56,6 +57,7 @@ static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int dep
   lua_settop(L, top);
   return sum;
 }
+// NOLINTEND(misc-no-recursion)
 
 // Gives an item whose key is no scalar something to sort by, and says whether that key is a ref.
 static bool find_sort_key(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *item) {
@@ -70,7 +72,8 @@ static bool find_sort_key(lua_State *L, const SpKeyOrder *order, int entries, Sp
 
 // Values only order the entries whose keys are alike, so that changing a value does not move its entry.
 static void break_ties(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *items, uint32_t count) {
-  for (uint32_t first = 0, end = 0; first < count; first = end) {
+  uint32_t end = 0;
+  for (uint32_t first = 0; first < count; first = end) {
     while (end < count && items[end].key.integer == items[first].key.integer) {
       end++;
     }
