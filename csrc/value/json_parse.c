@@ -156,7 +156,7 @@ SP_INLINE bool blank_digits(Pass *pass) {
   return at > first;
 }
 
-SP_INLINE bool blank_one_of(Pass *pass, char a, char b) {
+SP_INLINE bool blank_one_of(Pass *pass, uint8_t a, uint8_t b) {
   bool found = *pass->at == a || *pass->at == b;
   if (found) {
     *pass->at++ = ' ';

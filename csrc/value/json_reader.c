@@ -44,7 +44,7 @@ static _Noreturn void fail_tag(const Reader *reader, size_t offset, SpJsonTag ta
 SP_INLINE size_t take_string(Reader *reader, char *text) {
   reader->token++;
   size_t length = strlen(text);
-  char *to = memchr(text, SP_JSON_NUL, length);
+  char *to = strchr(text, SP_JSON_NUL);
   if (!to) {
     return length;
   }
