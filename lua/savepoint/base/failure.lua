@@ -43,7 +43,7 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function failure.explain(caught)
-  if getmetatable(caught) == FAILURE then
+  if debug.getmetatable(caught) == FAILURE then -- the plain one allocates, and memory may have run out
     return caught.message, caught.code
   elseif caught == NO_MEMORY then
     return NO_MEMORY, "limit"
