@@ -67,7 +67,7 @@ local function undo(state, plan, progress, caught)
   local finished, problems = pcall(rollback.run, state, plan, progress)
   state.deferred = nil
   if finished and not problems[1] then
-    error(caught, 0)
+    return
   end
   local unrestored = finished and lifecycle.summarise(problems) or tostring(problems)
   failure.raise("rollback", "%s\nand the world could not be put back: %s", tostring(caught), unrestored)
@@ -122,8 +122,8 @@ function loading.carry_out(state, plan, join)
   local lost = setmetatable({ code = "rollback", message = "memory ran out in a rollback" }, FAILURE)
   local applied, outcome = pcall(apply, state, plan, progress)
   if not applied then
-    local _, caught = pcall(undo, state, plan, progress, outcome)
-    error(caught ~= outcome and type(caught) == "string" and lost or caught, 0)
+    local undone, caught = pcall(undo, state, plan, progress, outcome)
+    error(undone and outcome or type(caught) == "string" and lost or caught, 0)
   end
   state.roster, state.unclaimed, state.loading, state.deferred = outcome.roster or state.roster, kept, nil, nil
   local finished, problems = pcall(finish, state, plan, outcome, join)

@@ -93,7 +93,9 @@ end
 local function draft(state, options, format)
   local image, header, dropped_links = saving.capture(state, options)
   check_loadable(image)
-  local report = setmetatable({ objects = header.objects, dropped_links = dropped_links }, core.metatables.report)
+  -- With room for `bytes`, so that nothing can fail once the file has landed.
+  local report = { objects = header.objects, bytes = 0, dropped_links = dropped_links }
+  setmetatable(report, core.metatables.report)
   local bounds = options.limits
   header.saved_at = format.to_file and os.time() or nil
   if not (format.json or format.sorted) then

@@ -217,7 +217,10 @@ function state.exclusively(world_state, call, work, ...)
   world_state.busy, world_state.deferred = call, {}
   local succeeded, first, second = pcall(with_ids_read, work, world_state, ...)
   world_state.busy, world_state.loading = nil, nil
-  roster.catch_up(world_state)
+  if world_state.deferred and world_state.deferred[1] then -- else no call: memory may have run out
+    roster.catch_up(world_state)
+  end
+  world_state.deferred = nil
   if not succeeded then
     error(first, 0)
   end
