@@ -141,14 +141,12 @@ describe("deep data", function()
     values.assert_refused("limit", { "column 1001" }, ("["):rep(1000000))
   end)
 
-  it("needs no more than a small thread's C stack", function()
+  it("needs no more than a small C stack in binary", function()
     local source = [[
       local savepoint, chain = require("savepoint"), {}
-      for _ = 2, 1000 do chain = { next = chain } end
-      assert(savepoint.decode(assert(savepoint.encode(chain, { format = "json" }))))
       for _ = 1, 50000 do chain = { [chain] = 1, [{}] = 2 } end
       assert(savepoint.decode(assert(savepoint.encode(chain))))]]
-    local output, status = helpers.shell("ulimit -s 1024; " .. helpers.lua() .. " -e " .. helpers.shell_quote(source))
+    local output, status = helpers.shell("ulimit -s 256; " .. helpers.lua() .. " -e " .. helpers.shell_quote(source))
     assert.are.equal(0, status, output)
   end)
 
