@@ -166,7 +166,7 @@ worlds.in_both_formats(describe, "a kind", function(save)
     local other = world_of("Thing", { class = helpers.class({ get_save_data = HOOKS.get_save_data }) })
     assert_fails("invalid", parts, other:check(bytes))
     other:add({ save_kind = "Thing", save_id = "t", get_save_data = HOOKS.get_save_data })
-    assert_fails("invalid", parts, other:encode())
+    assert(other:encode()) -- the player's progress is written, and loads once the game has the hook
     assert_fails("invalid", parts, other:restore(bytes))
     assert(other:clear())
     assert_fails("invalid", parts, other:restore(bytes))

@@ -25,14 +25,14 @@
 ---@field seal fun(image: savepoint.Image, gone: table?): string
 ---@field check fun(image: savepoint.Image, request: table): string[], table<string, true>, boolean
 ---@field reader fun(image: savepoint.Image, targets: table?, as_refs?: boolean, registry?: table): function
----@field blanks fun(image: savepoint.Image, id_field: string): function
+---@field spawn_blanks fun(image: savepoint.Image, entries: integer[], first: integer, ...: any): integer
+---@field pick fun(list: table, positions: integer[]): any[]
 ---@field look_up fun(object: any, key: any): any
 ---@field look_up_all fun(objects: table, first: integer, last: integer, key: any): table?
 ---@field find fun(image: savepoint.Image, id: any): any
 ---@field match fun(saved: savepoint.Image, live: savepoint.Image): integer[], integer[]
 ---@field add_columns fun(image: savepoint.Image)
 ---@field highest_id fun(image: savepoint.Image): integer
----@field samples fun(image: savepoint.Image): integer[], integer[]
 ---@field describe fun(image: savepoint.Image, entry: integer): string
 ---@field drop_records fun(image: savepoint.Image)
 ---@field discard fun(image: savepoint.Image)

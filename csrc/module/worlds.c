@@ -63,6 +63,7 @@ static int add_columns(lua_State *L) {
   const SpImage *image = sp_to_image(L, 1);
   set_numbers(L, "order", &image->order);
   set_numbers(L, "roots", &image->roots);
+  bool has_kindless = false;
   int parents = sp_push_new_field(L, 1, "parents", image->record_count);
   int kinds = sp_push_new_field(L, 1, "kind_numbers", image->record_count);
   for (uint32_t i = 0; i < image->record_count; i++) {
@@ -70,8 +71,25 @@ static int add_columns(lua_State *L) {
     lua_rawseti(L, parents, (int)i + 1);
     sp_push_integer(L, sp_entry(image, i)->kind);
     lua_rawseti(L, kinds, (int)i + 1);
+    has_kindless |= i >= image->resource_count && sp_entry(image, i)->kind == 0;
   }
+  lua_pushboolean(L, has_kindless);
+  lua_setfield(L, 1, "has_kindless");
   return 0;
+}
+
+// pick(list, positions): a new list of the items at those positions.
+static int pick(lua_State *L) {
+  int count = (int)sp_rawlen(L, 2);
+  lua_settop(L, 2);
+  lua_createtable(L, count, 0);
+  for (int i = 1; i <= count; i++) {
+    lua_rawgeti(L, 2, i);
+    lua_rawgeti(L, 1, (int)lua_tointeger(L, -1));
+    lua_rawseti(L, 3, i);
+    lua_pop(L, 1);
+  }
+  return 1;
 }
 
 // highest_id(image): of those that a counter could have given; 0 if there is none.
@@ -86,27 +104,6 @@ static int highest_id(lua_State *L) {
   }
   sp_push_integer(L, highest);
   return 1;
-}
-
-// samples(image): the entries of the first object of each kind, and of all that have none; and their kind numbers.
-static int samples(lua_State *L) {
-  const SpImage *image = sp_to_image(L, 1);
-  size_t kind_count = SP_COUNT(SpImageKind, image->kinds);
-  bool *sampled = memset(sp_new_userdata(L, kind_count * sizeof *sampled), 0, kind_count * sizeof *sampled);
-  int count = 0;
-  lua_newtable(L);
-  lua_newtable(L);
-  for (uint32_t i = image->resource_count; i < image->record_count; i++) {
-    uint32_t kind = sp_entry(image, i)->kind;
-    if (!sampled[kind]) {
-      sampled[kind] = kind > 0;
-      sp_push_integer(L, i + 1);
-      lua_rawseti(L, -3, ++count);
-      sp_push_integer(L, kind);
-      lua_rawseti(L, -2, count);
-    }
-  }
-  return 2;
 }
 
 // describe(image, entry): `Actor "guard_7"`.
@@ -148,14 +145,15 @@ void sp_add_world_functions(lua_State *L) {
                                        {"seal", sp_seal_image},
                                        {"check", sp_check},
                                        {"reader", sp_make_record_reader},
-                                       {"blanks", sp_make_blanks},
+                                       {"spawn_blanks", sp_spawn_blanks},
                                        {"look_up", sp_look_up_one},
                                        {"look_up_all", sp_look_up_all},
                                        {"find", find},
+                                       {"pick", pick},
                                        {"match", match},
                                        {"add_columns", add_columns},
                                        {"highest_id", highest_id},
-                                       {"samples", samples},
+
                                        {"describe", describe},
                                        {"drop_records", drop_records},
                                        {"discard", discard},

@@ -199,6 +199,11 @@ SP_INLINE bool sp_is_scalar(SpTag tag) {
   return tag <= SP_TAG_POOLED;
 }
 
+// The same, of a value's first byte.
+SP_INLINE bool sp_starts_scalar(uint8_t byte) {
+  return byte <= SP_TAG_POOLED || (byte >= SP_TAG_SHORT_STRING && byte < SP_TAG_ARRAY);
+}
+
 SP_INLINE bool sp_is_packed(SpTag tag) {
   return tag == SP_TAG_FLOATS || tag == SP_TAG_INTEGERS;
 }

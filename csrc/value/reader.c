@@ -45,6 +45,13 @@ void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, 
   luaL_checkstack(L, 2 * SPARE_SLOTS, NULL);
 }
 
+void sp_reader_restart(SpReader *reader) {
+  enum { SHALLOW = 4 }; // so few frames fit the slots that every call starts with
+  reader->depth = 0;
+  reader->parked.count = 0;
+  reader->room = reader->frames->capacity > SHALLOW * sizeof(Frame) ? SHALLOW : 0;
+}
+
 SP_INLINE Frame *top_frame(const SpReader *reader) {
   return &SP_ITEMS(Frame, *reader->frames)[reader->depth - 1];
 }

@@ -27,6 +27,8 @@ void sp_push_pool(lua_State *L, const SpDocument *document);
 
 // Pushes the slots that the reader works in. `registry`, which may hold nil, names the types and constants.
 void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, int pool, int registry);
+// Readies it for a new call from Lua, with a stack of its own, however the last one ended.
+void sp_reader_restart(SpReader *reader);
 // Pushes the value at the cursor.
 void sp_read_value(SpReader *reader);
 

@@ -21,10 +21,10 @@ static void note_sharing(SpWriter *writer, int index) {
   ((SpBuilder *)writer)->image->unscanned = true;
 }
 
-void sp_builder_open(SpBuilder *builder, lua_State *L, int registry) {
+void sp_builder_open(SpBuilder *builder, lua_State *L, int registry, uint32_t expected_count) {
   builder->image = sp_push_image(L);
   builder->table = lua_gettop(L);
-  builder->ids = sp_push_new_field(L, builder->table, "ids", 16);
+  builder->ids = sp_push_new_field(L, builder->table, "ids", expected_count);
   builder->kind_names = sp_push_new_field(L, builder->table, "kind_names", 4);
   builder->ref_ids = sp_lazy_list(L);
   builder->writer.client =

@@ -21,7 +21,7 @@ typedef struct {
 } SpBuilder;
 
 // Pushes the image's table and the slots that the builder works in. The writer's options are set before this.
-void sp_builder_open(SpBuilder *builder, lua_State *L, int registry);
+void sp_builder_open(SpBuilder *builder, lua_State *L, int registry, uint32_t expected_count);
 void sp_builder_free(SpBuilder *builder);
 
 SP_INLINE uint32_t sp_add_entry(SpBuilder *builder, SpRole role, uint32_t kind) {

@@ -1,4 +1,5 @@
 #include "world/capture.h"
+#include "base/prefetch.h"
 #include "world/lookup.h"
 #include "world/records.h"
 #include "world/walk.h"
@@ -27,16 +28,20 @@ static uint32_t add_object(SpWalk *walk, SpRole role, int index, SpClass class, 
                             (class.inert ? SP_ENTRY_INERT : 0));
   lua_pushvalue(L, index);
   lua_rawseti(L, walk->objects, (int)number + 1);
-  sp_map_set(L, &walk->entry_of, sp_address_key(lua_topointer(L, index)), number + 1);
-  sp_read_id(walk, number, index, class.inert);
   return number;
+}
+
+// The entry of the object at `index`. If it has none, it is noted as the next, which the caller must then add.
+SP_INLINE uint32_t find_entry(SpWalk *walk, int index) {
+  lua_State *L = walk->builder.writer.L;
+  return sp_identify(L, &walk->entries, lua_topointer(L, index), sp_entry_count(walk->builder.image)) - 1;
 }
 
 // Makes the object a child of the record being written, and returns its entry.
 static uint32_t claim(SpWalk *walk, int index, SpClass class) {
   SpBuilder *builder = &walk->builder;
   uint32_t owner = builder->record + 1;
-  uint32_t number = sp_map_get(&walk->entry_of, sp_address_key(lua_topointer(builder->writer.L, index))) - 1;
+  uint32_t number = find_entry(walk, index);
   walk->claimed = true;
   if (number == SP_NO_ENTRY) {
     return add_object(walk, SP_ROLE_OBJECT, index, class, owner);
@@ -46,6 +51,7 @@ static uint32_t claim(SpWalk *walk, int index, SpClass class) {
     entry->parent = owner;
   } else if (entry->parent != owner && !walk->lenient) {
     SpMessage where;
+    sp_read_ids(walk, sp_entry_count(builder->image));
     sp_writer_locate(&builder->writer, &where);
     uint32_t ancestor = owner;
     for (uint32_t steps = sp_entry_count(builder->image); steps > 0 && ancestor > 0 && ancestor != number + 1;
@@ -281,8 +287,7 @@ static void add_roots(SpWalk *walk) {
     if (!is_object && !walk->lenient) {
       refuse_root(walk, root, i, class.inert);
     }
-    bool is_new = sp_map_get(&walk->entry_of, sp_address_key(lua_topointer(L, root))) == 0;
-    if (is_new && (walk->lenient || !kind_numbered(walk, class.kind)->transient)) {
+    if ((walk->lenient || !kind_numbered(walk, class.kind)->transient) && find_entry(walk, root) == SP_NO_ENTRY) {
       sp_add_root(&walk->builder, add_object(walk, SP_ROLE_OBJECT, root, class, 0));
     }
     lua_settop(L, roots);
@@ -297,6 +302,10 @@ static void write_objects(SpWalk *walk) {
   int top = lua_gettop(L);
   walk->in_objects = true;
   for (uint32_t number = builder->image->resource_count; number < sp_entry_count(builder->image); number++) {
+    if (number >= walk->named) {
+      uint32_t left = sp_entry_count(builder->image) - number;
+      sp_read_ids(walk, number + (left < SP_PREFETCH_BATCH ? left : SP_PREFETCH_BATCH));
+    }
     sp_begin_record(builder, number);
     lua_rawgeti(L, walk->objects, (int)number + 1);
     write_object_record(walk, top + 1);
@@ -310,16 +319,24 @@ static void write_objects(SpWalk *walk) {
 
 static void resolve_links(SpWalk *walk) {
   lua_State *L = walk->builder.writer.L;
-  for (uint32_t i = 0; i < SP_COUNT(SpPendingLink, walk->links); i++) {
-    const SpPendingLink *link = &SP_ITEMS(SpPendingLink, walk->links)[i];
-    uint32_t target = sp_map_get(&walk->entry_of, sp_address_key(link->target)) - 1;
+  const SpPendingLink *links = SP_ITEMS(SpPendingLink, walk->links);
+  uint32_t count = SP_COUNT(SpPendingLink, walk->links);
+  const SpMap *entries = count > 0 ? sp_index_identities(L, &walk->entries) : NULL;
+  walk->named = sp_entry_count(walk->builder.image);
+  for (uint32_t i = 0; i < count; i++) {
+    if (count - i > SP_PREFETCH_BATCH && entries->slots) {
+      sp_prefetch(sp_map_home(entries, sp_address_key(links[i + SP_PREFETCH_BATCH].target)));
+    }
+    uint32_t target = sp_map_get(entries, sp_address_key(links[i].target)) - 1;
     if (target == SP_NO_ENTRY) {
       lua_rawgeti(L, walk->linked.slot, (int)i + 1);
-      target = add_object(walk, SP_ROLE_DEAD, lua_gettop(L), link->class, 0);
+      target = find_entry(walk, lua_gettop(L));
+      target = target != SP_NO_ENTRY ? target : add_object(walk, SP_ROLE_DEAD, lua_gettop(L), links[i].class, 0);
       lua_pop(L, 1);
     }
-    sp_put_u32(walk->builder.writer.out.data + link->offset, target);
+    sp_put_u32(walk->builder.writer.out.data + links[i].offset, target);
   }
+  sp_read_ids(walk, sp_entry_count(walk->builder.image));
 }
 
 static void open_walk(SpWalk *walk, lua_State *L) {
@@ -332,7 +349,8 @@ static void open_walk(SpWalk *walk, lua_State *L) {
   walk->lenient = sp_flag_field(L, SP_REQUEST, "lenient");
   writer->options = (SpWriterOptions){.limits = sp_to_limits(L, sp_push_field(L, SP_REQUEST, "limits")),
                                       .holds_foreign = walk->lenient};
-  sp_builder_open(builder, L, sp_push_field(L, SP_STATE, "registry"));
+  uint32_t expected = sp_count_field(L, SP_REQUEST, "expected_count");
+  sp_builder_open(builder, L, sp_push_field(L, SP_STATE, "registry"), expected);
   builder->image->captured = true;
   writer->client.write_object = write_object;
   writer->client.met_again = note_met_again;
@@ -340,7 +358,7 @@ static void open_walk(SpWalk *walk, lua_State *L) {
     writer->client.write_ref = NULL;
     sp_push_new_field(L, builder->table, "broken", 0);
   }
-  walk->objects = sp_push_new_field(L, builder->table, "objects", 16);
+  walk->objects = sp_push_new_field(L, builder->table, "objects", expected);
   walk->kinds = sp_push_new_field(L, builder->table, "kinds", 4);
   SP_ITEMS(SpImageKind, builder->image->kinds)->known = sp_to_kind(L, sp_push_field(L, SP_STATE, "kindless"));
   lua_rawseti(L, walk->kinds, 0);
@@ -351,6 +369,10 @@ static void open_walk(SpWalk *walk, lua_State *L) {
   walk->getter_key = lua_gettop(L);
   walk->kind_of = sp_getfield(L, SP_STATE, "kind_of") == LUA_TNIL ? 0 : lua_gettop(L);
   writer->runs_game_code |= walk->kind_of != 0;
+  if (!walk->kind_of) {
+    writer->dictionary.marking_keys[0] = sp_key_address(L, walk->kind_key);
+    writer->dictionary.marking_keys[1] = sp_key_address(L, walk->getter_key);
+  }
   walk->linked = sp_lazy_list(L);
   walk->revisits = sp_lazy_list(L);
   walk->revisited = sp_lazy_list(L);
@@ -362,6 +384,7 @@ static int capture(lua_State *L) {
   open_walk(walk, L);
   SpImage *image = builder->image;
   write_resources(walk);
+  walk->named = image->resource_count;
   add_roots(walk);
   write_objects(walk);
   uint32_t live_count = sp_entry_count(image);
@@ -393,7 +416,7 @@ static int capture(lua_State *L) {
 static void release_walk(void *state) {
   SpWalk *walk = state;
   sp_builder_free(&walk->builder);
-  sp_map_free(&walk->entry_of);
+  sp_identities_free(&walk->entries);
   sp_map_free(&walk->metatables);
   sp_map_free(&walk->kind_numbers);
   sp_buffer_free(&walk->links);

@@ -153,7 +153,7 @@ SP_INLINE void check_entry(SpChecker *checker, SpCheckFrame *frame, unsigned mod
     field = field->type == SP_FIELD_RECORD ? find_field(checker, frame) : field->inner;
     mode |= field ? 0 : SP_MUTED;
   }
-  if (checker->depth == 1 && checker->kind) {
+  if (checker->depth == 1 && checker->kind && !sp_starts_scalar(*checker->cursor.at)) {
     SpScalar key = key_at(checker, 0);
     mode |= sp_owns_under(checker->kind, &key) ? SP_OWNING : 0;
   }
@@ -164,7 +164,12 @@ SP_INLINE void check_entry(SpChecker *checker, SpCheckFrame *frame, unsigned mod
     }
     return;
   }
-  SpToken token = {0};
+  if (field && field->takes_any_float && *checker->cursor.at == SP_TAG_FLOAT &&
+      isfinite(sp_get_float(checker->cursor.at + 1))) {
+    checker->cursor.at += 9; // most of a world is these; the image has been scanned, or was built here
+    return;
+  }
+  SpToken token;
   // A mention opens no frame, so `frame` is still good.
   if (check_value(checker, field, mode, &token) && frame->tag == SP_TAG_ARRAY) {
     if ((frame->mode & SP_OWNING) || (frame->field && frame->field->type == SP_FIELD_LIST)) {
@@ -200,8 +205,10 @@ static void check_record(SpChecker *checker, const SpEntry *entry) {
   while (checker->depth > 0) {
     SpCheckFrame *frame = sp_check_frame(checker, checker->depth - 1);
     if (frame->next < frame->count) {
-      frame->next++;
-      check_entry(checker, frame, frame->mode);
+      for (uint32_t depth = checker->depth; depth == checker->depth && frame->next < frame->count;) {
+        frame->next++;
+        check_entry(checker, frame, frame->mode);
+      }
     } else if (frame->pairs > 0) {
       check_pair(checker, frame);
     } else {

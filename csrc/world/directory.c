@@ -27,6 +27,7 @@ static void put_directory(lua_State *L, const SpImage *image, SpBuffer *out, int
     put_name(L, out, &SP_ITEMS(SpImageKind, image->kinds)[i].name);
   }
   for (uint32_t i = 0; i < named_count; i++) {
+    sp_prefetch_id(image, i + 2 * SP_PREFETCH_BATCH);
     sp_put_id(L, out, &sp_entry(image, i)->id);
   }
   for (uint32_t i = image->resource_count; i < image->record_count; i++) {
@@ -198,10 +199,7 @@ int sp_open_image(lua_State *L) {
   SpCursor cursor = {L, &image->document, body + document_size, body + size - 4};
   take_directory(image, &cursor, &limits);
   scan_records(L, image, limits.depth);
-  sp_index_reserve(L, image, sp_entry_count(image));
-  for (uint32_t i = image->resource_count; i < sp_entry_count(image); i++) {
-    sp_index_add_unique(L, image, i, i < image->record_count ? limits.id : UINT32_MAX);
-  }
+  sp_index_add_all(L, image, sp_entry_count(image), limits.id, false);
   sp_order_parents_first(L, image, false);
   sp_image_publish(L, image, IMAGE);
   lua_settop(L, IMAGE);

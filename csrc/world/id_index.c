@@ -1,5 +1,6 @@
 // Finds an image's entries by ID.
 #include "base/hash.h"
+#include "base/prefetch.h"
 #include "world/image.h"
 
 // The image's address salts the hash, so that a file cannot be made to crowd one part of the index.
@@ -19,7 +20,7 @@ SP_INLINE uint64_t *probe(const SpImage *image, const SpScalar *id, uint32_t has
   }
 }
 
-void sp_index_reserve(lua_State *L, SpImage *image, uint32_t count) {
+static void reserve(lua_State *L, SpImage *image, uint32_t count) {
   uint32_t old_capacity = SP_COUNT(uint64_t, image->index);
   uint64_t capacity = 16;
   while (capacity < (uint64_t)count * 2) {
@@ -42,12 +43,9 @@ void sp_index_reserve(lua_State *L, SpImage *image, uint32_t count) {
   image->index = larger;
 }
 
-uint32_t sp_index_add(lua_State *L, SpImage *image, uint32_t number) {
-  if (image->indexed >= SP_COUNT(uint64_t, image->index) / 2) {
-    sp_index_reserve(L, image, image->indexed + 1);
-  }
+// The index has room for it.
+SP_INLINE uint32_t add_hashed(SpImage *image, uint32_t number, uint32_t hash) {
   const SpScalar *id = &sp_entry(image, number)->id;
-  uint32_t hash = hash_id(image, id);
   uint64_t *slot = probe(image, id, hash);
   if (*slot != 0) {
     return (uint32_t)*slot - 1;
@@ -55,6 +53,13 @@ uint32_t sp_index_add(lua_State *L, SpImage *image, uint32_t number) {
   *slot = (uint64_t)hash << 32 | (number + 1);
   image->indexed++;
   return SP_NO_ENTRY;
+}
+
+uint32_t sp_index_add(lua_State *L, SpImage *image, uint32_t number) {
+  if (image->indexed >= SP_COUNT(uint64_t, image->index) / 2) {
+    reserve(L, image, image->indexed + 1);
+  }
+  return add_hashed(image, number, hash_id(image, &sp_entry(image, number)->id));
 }
 
 uint32_t sp_index_find(const SpImage *image, const SpScalar *id) {
@@ -75,5 +80,27 @@ void sp_index_add_unique(lua_State *L, SpImage *image, uint32_t number, uint32_t
     sp_say(&message, "duplicate ID: it is also that of ");
     sp_say_entry(&message, image, other);
     sp_fail_entry(L, image, number, "invalid", message.text);
+  }
+}
+
+void sp_index_add_all(lua_State *L, SpImage *image, uint32_t end, uint32_t max_bytes, bool forgives) {
+  reserve(L, image, image->indexed + end);
+  uint32_t mask = SP_COUNT(uint64_t, image->index) - 1;
+  for (uint32_t first = image->resource_count; first < end; first += SP_PREFETCH_BATCH) {
+    uint32_t batch = end - first < SP_PREFETCH_BATCH ? end - first : SP_PREFETCH_BATCH;
+    uint32_t hashes[SP_PREFETCH_BATCH];
+    for (uint32_t i = 0; i < batch; i++) {
+      sp_prefetch_id(image, first + i + SP_PREFETCH_BATCH);
+      hashes[i] = hash_id(image, &sp_entry(image, first + i)->id);
+      sp_prefetch(&SP_ITEMS(uint64_t, image->index)[hashes[i] & mask]);
+    }
+    for (uint32_t i = 0; i < batch; i++) {
+      const SpEntry *entry = sp_entry(image, first + i);
+      uint32_t most = entry->role == SP_ROLE_OBJECT ? max_bytes : UINT32_MAX;
+      if (!(entry->flags & SP_ENTRY_GENERATED) &&
+          (entry->id.length > most || add_hashed(image, first + i, hashes[i]) != SP_NO_ENTRY) && !forgives) {
+        sp_index_add_unique(L, image, first + i, most); // which says what is wrong
+      }
+    }
   }
 }

@@ -7,6 +7,7 @@
 #define SP_IMAGE_H
 
 #include "base/message.h"
+#include "base/prefetch.h"
 #include "value/document.h"
 #include "world/kind.h"
 
@@ -85,13 +86,20 @@ SP_INLINE const SpImageKind *sp_kind_of(const SpImage *image, const SpEntry *ent
   return &SP_ITEMS(const SpImageKind, image->kinds)[entry->kind];
 }
 
-// Makes room in the index for `count` IDs in all.
-void sp_index_reserve(lua_State *L, SpImage *image, uint32_t count);
+SP_INLINE void sp_prefetch_id(const SpImage *image, uint32_t number) {
+  if (number < sp_entry_count(image) && sp_entry(image, number)->id.type == SP_STRING) {
+    sp_prefetch(sp_entry(image, number)->id.text);
+  }
+}
+
 // Indexes an entry by its ID; but if another has that ID, returns the other's number instead of SP_NO_ENTRY.
 uint32_t sp_index_add(lua_State *L, SpImage *image, uint32_t number);
 uint32_t sp_index_find(const SpImage *image, const SpScalar *id);
 // As sp_index_add, but it refuses a duplicate, and an ID that is longer than `max_bytes`.
 void sp_index_add_unique(lua_State *L, SpImage *image, uint32_t number, uint32_t max_bytes);
+
+// The same for each entry before `end` that has an ID of its own, or with `forgives` as sp_index_add.
+void sp_index_add_all(lua_State *L, SpImage *image, uint32_t end, uint32_t max_bytes, bool forgives);
 
 // Fills in `order`. An object that owns its ancestor is refused, or with `forgives` stops owning it.
 void sp_order_parents_first(lua_State *L, SpImage *image, bool forgives);

@@ -27,6 +27,7 @@ typedef struct SpField SpField;
 struct SpField {
   SpFieldType type;
   bool optional, weak, has_default, has_zero;
+  bool takes_any_float;            // that is finite
   SpScalar name, min, max, length; // SP_NONE where there is none
   SpScalars choices;               // the values, kinds or type that it accepts; all, if there are none
   SpField *inner;                  // what a list or map is of; or a record's fields, in the order of their names

@@ -1,4 +1,5 @@
 // The IDs of the objects that a walk finds.
+#include "base/prefetch.h"
 #include "world/lookup.h"
 #include "world/walk.h"
 
@@ -8,10 +9,10 @@
 // A function that keeps returning IDs in use is broken, but one that counts may have to pass them all.
 enum { SPARE_ATTEMPTS = 1000 };
 
-void sp_read_id(SpWalk *walk, uint32_t number, int index, bool inert) {
+// Pops what the object at `index` has in its ID field.
+SP_INLINE void take_id(SpWalk *walk, uint32_t number, int index) {
   SpBuilder *builder = &walk->builder;
   lua_State *L = builder->writer.L;
-  sp_look_up(L, index, walk->id_key, inert);
   SpScalar id = sp_to_scalar(L, -1);
   if (sp_is_id(&id)) {
     sp_set_id(builder, number, id);
@@ -31,6 +32,28 @@ void sp_read_id(SpWalk *walk, uint32_t number, int index, bool inert) {
   entry->flags |= SP_ENTRY_GENERATED;
   sp_set_id(builder, number, sp_to_scalar(L, -1));
   lua_pop(L, 2);
+}
+
+// A batch at a time and in stages, so that the waits for the objects, their fields and their IDs overlap.
+void sp_read_ids(SpWalk *walk, uint32_t end) {
+  lua_State *L = walk->builder.writer.L;
+  const SpImage *image = walk->builder.image;
+  int top = lua_gettop(L);
+  while (walk->named < end) {
+    uint32_t first = walk->named;
+    int batch = end - first < SP_PREFETCH_BATCH ? (int)(end - first) : SP_PREFETCH_BATCH;
+    sp_prefetch_items(L, walk->objects, first + (uint32_t)batch + 1, sp_entry_count(image));
+    for (int i = 0; i < batch; i++) {
+      lua_rawgeti(L, walk->objects, (int)first + i + 1);
+      sp_look_up(L, top + 1 + 2 * i, walk->id_key, sp_entry(image, first + (uint32_t)i)->flags & SP_ENTRY_INERT);
+      sp_prefetch_value(L, -1);
+    }
+    for (int i = 0; i < batch; i++) {
+      lua_pushvalue(L, top + 2 + 2 * i);
+      take_id(walk, walk->named++, top + 1 + 2 * i);
+    }
+    lua_settop(L, top);
+  }
 }
 
 static bool is_fixed(const SpImage *image, const SpEntry *entry) {
@@ -63,7 +86,7 @@ void sp_index_own_ids(SpWalk *walk, uint32_t end) {
   SpImage *image = builder->image;
   int fixed = sp_push_new_field(L, builder->table, "fixed", 0);
   int fixed_count = 0;
-  sp_index_reserve(L, image, end);
+  sp_index_add_all(L, image, end, builder->writer.options.limits.id, walk->lenient);
   for (uint32_t i = image->resource_count; i < end; i++) {
     const SpEntry *entry = sp_entry(image, i);
     if (entry->flags & SP_ENTRY_GENERATED) {
@@ -72,11 +95,7 @@ void sp_index_own_ids(SpWalk *walk, uint32_t end) {
       }
       continue;
     }
-    if (walk->lenient) {
-      sp_index_add(L, image, i);
-    } else {
-      sp_index_add_unique(L, image, i, builder->writer.options.limits.id);
-    }
+
     if (is_fixed(image, entry)) {
       lua_rawgeti(L, builder->ids, (int)i + 1);
       lua_rawseti(L, fixed, ++fixed_count);

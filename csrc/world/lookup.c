@@ -49,7 +49,7 @@ int sp_look_up_all(lua_State *L) {
   enum { OBJECTS = 1, FIRST, LAST, KEY, FOUND, OBJECT };
   const void *inert_metatables[CACHED_METATABLES] = {0};
   int last = (int)lua_tointeger(L, LAST);
-  bool any = false;
+  int count = 0;
   lua_settop(L, FOUND);
   for (int i = (int)lua_tointeger(L, FIRST); i <= last; i++) {
     int type = sp_rawgeti(L, OBJECTS, i);
@@ -61,14 +61,14 @@ int sp_look_up_all(lua_State *L) {
       *cached = inert ? metatable : NULL;
     }
     if (type > LUA_TBOOLEAN && sp_look_up(L, OBJECT, KEY, inert) != LUA_TNIL) {
-      if (!any) {
+      if (count++ == 0) {
         lua_createtable(L, last, 0);
         lua_replace(L, FOUND);
-        any = true;
       }
       lua_rawseti(L, FOUND, i);
     }
     lua_settop(L, FOUND);
   }
-  return 1;
+  lua_pushinteger(L, count);
+  return 2;
 }

@@ -21,6 +21,7 @@ SP_INLINE int sp_look_up(lua_State *L, int object, int key, bool inert) {
 // look_up(object, key)
 int sp_look_up_one(lua_State *L);
 // look_up_all(objects, first, last, key): what each has under the key, by its place in the list; nil if none has any.
+// It also returns how many have one.
 int sp_look_up_all(lua_State *L);
 
 #endif

@@ -37,10 +37,8 @@ static int read_record(lua_State *L) {
   SpReader *reader = &state->reader;
   uint32_t entry = (uint32_t)lua_tointeger(L, 1) - 1;
   reader->cursor = sp_cursor(L, &state->image->document, sp_entry(state->image, entry)->offset);
-  // An error may have ended the last call half way.
-  reader->depth = 0;
-  reader->parked.count = 0;
-  reader->room = 0; // each call has a stack of its own to make room on
+
+  sp_reader_restart(reader);
   if (reader->types) {
     lua_pushvalue(L, lua_upvalueindex(2));
     lua_replace(L, 1);
@@ -81,24 +79,30 @@ int sp_make_record_reader(lua_State *L) {
   return 1;
 }
 
-static int make_blank(lua_State *L) {
-  enum { ENTRY = 1, ID, METATABLE };
-  const SpImage *image = lua_touserdata(L, lua_upvalueindex(1));
-  SpCursor cursor = sp_cursor(L, &image->document, sp_entry(image, (uint32_t)lua_tointeger(L, ENTRY) - 1)->offset);
-  SpToken token = {0};
-  sp_take_token(&cursor, &token);
-  lua_createtable(L, 0, 1 + (token.keys && token.count < MOST_PRESIZED ? (int)token.count : 0));
-  lua_pushvalue(L, lua_upvalueindex(2));
-  lua_pushvalue(L, ID);
-  lua_rawset(L, -3);
-  lua_pushvalue(L, METATABLE);
-  lua_setmetatable(L, -2);
-  return 1;
-}
-
-int sp_make_blanks(lua_State *L) {
-  lua_getfield(L, 1, "handle");
-  lua_pushvalue(L, 2);
-  lua_pushcclosure(L, make_blank, 2);
+int sp_spawn_blanks(lua_State *L) {
+  enum { IMAGE = 1, ENTRIES, FIRST, IDS, ID_FIELD, METATABLES, OBJECTS };
+  const SpImage *image = sp_to_image(L, IMAGE);
+  lua_settop(L, METATABLES);
+  lua_getfield(L, IMAGE, "objects");
+  int position = (int)lua_tointeger(L, FIRST);
+  for (; sp_rawgeti(L, ENTRIES, position) != LUA_TNIL; position++) {
+    int number = (int)lua_tointeger(L, -1);
+    const SpEntry *entry = sp_entry(image, (uint32_t)number - 1);
+    SpCursor cursor = sp_cursor(L, &image->document, entry->offset);
+    SpToken token;
+    sp_take_table(&cursor, &token, *cursor.at++);
+    if (sp_rawgeti(L, METATABLES, entry->kind) != LUA_TTABLE) {
+      break;
+    }
+    lua_createtable(L, 0, 1 + (token.keys && token.count < MOST_PRESIZED ? (int)token.count : 0));
+    lua_pushvalue(L, ID_FIELD);
+    lua_rawgeti(L, IDS, number);
+    lua_rawset(L, -3);
+    lua_pushvalue(L, -2);
+    lua_setmetatable(L, -2);
+    lua_rawseti(L, OBJECTS, number);
+    lua_settop(L, OBJECTS);
+  }
+  lua_pushinteger(L, position);
   return 1;
 }

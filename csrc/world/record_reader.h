@@ -9,8 +9,9 @@
 // returns. With no registry, constants and types stay tagged.
 int sp_make_record_reader(lua_State *L);
 
-// blanks(image, id_field): a function blank(entry, id, metatable) that returns a new table, with its ID and with
-// room for as many fields as its record has.
-int sp_make_blanks(lua_State *L);
+// spawn_blanks(image, entries, first, ids, id_field, metatables): from `first` on, puts in the image's `objects` a
+// new table for each of the entries, with its ID and room for its record's fields. It stops at a kind whose number
+// has no metatable, and returns the position where it stopped.
+int sp_spawn_blanks(lua_State *L);
 
 #endif

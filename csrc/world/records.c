@@ -196,7 +196,7 @@ static int assemble(lua_State *L) {
   SpBuilder *builder = sp_take_state(L);
   bool sorted = lua_toboolean(L, SORTED);
   builder->writer.options = (SpWriterOptions){.limits = sp_to_limits(L, LIMITS), .sorted = sorted, .canonical = sorted};
-  sp_builder_open(builder, L, REGISTRY);
+  sp_builder_open(builder, L, REGISTRY, (uint32_t)sp_rawlen(L, RECORDS));
   SpImage *image = builder->image;
   write_resources(builder);
   sp_add_records(builder, RECORDS, false);

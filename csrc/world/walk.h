@@ -16,7 +16,8 @@ typedef struct {
   int objects, kinds; // stack slots: two lists of the image
   int id_key, kind_key, getter_key;
   int kind_of;          // the world's function, or 0
-  SpMap entry_of;       // an object's address -> its entry + 1
+  SpIdentities entries; // of the objects, by address
+  uint32_t named;       // how many entries have had their IDs read
   SpMap metatables;     // address -> what classify.c has learnt of it
   SpMap kind_numbers;   // the address of a kind's table -> its number
   SpBuffer links;       // SpPendingLink
@@ -35,8 +36,8 @@ typedef enum { SP_NO_OBJECT, SP_AN_OBJECT, SP_A_CLASS } SpVerdict;
 // Whether the table or userdata at `index`, whose metatable is given, is an object; if so it fills in `found`.
 SpVerdict sp_classify(SpWalk *walk, int index, const void *metatable, SpClass *found);
 
-// Gives the entry the ID that the object at `index` has, or was given before, if any.
-void sp_read_id(SpWalk *walk, uint32_t number, int index, bool inert);
+// Gives each entry before `end` the ID that its object has, or was given before, if any.
+void sp_read_ids(SpWalk *walk, uint32_t end);
 // Indexes the objects' own IDs. They win over generated ones.
 void sp_index_own_ids(SpWalk *walk, uint32_t end);
 // Indexes the generated ones, makes those that are missing if the request allows, and moves the counter.

@@ -60,22 +60,25 @@ function applying.construct(state, kind, id, data, parent)
   return object
 end
 
+--- The core makes each run of plain instances; the game's code makes those in between.
 ---@param state savepoint.State
 ---@param plan savepoint.Plan
 ---@param progress savepoint.Progress
 local function spawn_all(state, plan, progress)
-  local saved, spawns = plan.saved, plan.spawns
-  local kinds, numbers, objects, ids = saved.kinds, saved.kind_numbers, saved.objects, saved.spawn_ids or saved.ids
-  local blank, read = core.blanks(saved, state.id_field), nil
+  local saved, spawns, metatables, read = plan.saved, plan.spawns, {}, nil
+  local objects, ids = saved.objects, saved.spawn_ids or saved.ids
+  for number, kind in ipairs(saved.kinds) do
+    metatables[number] = kind and not (kind.new or kind.allocate) and kind.metatable
+  end
   progress.hook = "new"
-  for position = 1, #spawns do
+  local position = 1
+  while spawns[position] do
     local entry = spawns[position]
-    local kind = kinds[numbers[entry]] --[[@as savepoint.Kind]]
-    if kind.metatable and not (kind.new or kind.allocate) then
-      objects[entry] = blank(entry, ids[entry], kind.metatable)
+    if metatables[saved.kind_numbers[entry]] then
+      position = core.spawn_blanks(saved, spawns, position, ids, state.id_field, metatables)
     else
-      local parent = saved.parents[entry]
-      progress.entry = entry
+      local kind, parent = images.kind(saved, entry), saved.parents[entry]
+      progress.entry, position = entry, position + 1
       if kind.new_takes_data then -- a constructor may attach itself to its parent
         read = read or validation.data_reader(state, saved, saved.link_ids, true)
         progress.touched[parent] = true
@@ -99,7 +102,15 @@ end
 ---@return table<integer, function>
 ---@return integer?
 local function find_required(image, entries, name)
-  local hooks = core.look_up_all(image.objects, image.resource_count + 1, image.record_count, name) or {}
+  local hooks, count = core.look_up_all(image.objects, image.resource_count + 1, image.record_count, name)
+  local all_declare = true
+  for _, kind in ipairs(image.kinds) do
+    all_declare = all_declare and (not kind or kind[name] or kind.record)
+  end
+  hooks = hooks or {}
+  if count == #image.order or all_declare and not image.has_kindless then
+    return hooks
+  end
   for position = 1, #entries do
     if not hooks[entries[position]] then
       local kind = image.kinds[image.kind_numbers[entries[position]]] --[[@as savepoint.Kind]]
@@ -138,7 +149,7 @@ function applying.check_hooks(plan)
       end
     end
   end
-  local _, lacking = find_required(plan.saved, plan.reuses, "apply_save_data")
+  local lacking = plan.reuses[1] and select(2, find_required(plan.saved, plan.reuses, "apply_save_data"))
   if lacking then
     images.refuse(plan.saved, lacking, "invalid", LACKS_HOOK, "apply_save_data")
   end
@@ -148,14 +159,18 @@ end
 ---@param progress savepoint.Progress
 ---@return table<integer, function>
 local function find_appliers(plan, progress)
-  local hooks = {}
-  for _, name in ipairs(REQUIRED_HOOKS) do
-    hooks, progress.entry = find_required(plan.saved, plan.spawns, name)
-    if progress.entry then
+  local function find(name)
+    local hooks, lacking = find_required(plan.saved, plan.spawns, name)
+    if lacking then
+      progress.entry = lacking
       refuse(progress, LACKS_HOOK:format(name))
     end
+    return hooks
   end
-  return hooks
+  if next(progress.made) then -- plain instances were looked at in the check
+    find("get_save_data")
+  end
+  return find("apply_save_data")
 end
 
 --- The current data of each reused object, which a snapshot of traits is merged into.
@@ -201,21 +216,23 @@ local function reset_reused(state, plan, progress)
   end
 end
 
---- Whether the core may set an object's fields itself.
----@param object any
-local function takes_raw_fields(object)
-  local metatable = debug.getmetatable(object)
-  return type(object) == "table" and not (metatable and rawget(metatable, "__newindex"))
-end
+--- For each metatable, whether the core may set the fields of its tables itself.
+local RAW_SETTABLE = {
+  __index = function(known, metatable)
+    known[metatable] = not (metatable and rawget(metatable, "__newindex"))
+    return known[metatable]
+  end,
+}
 
 ---@param plan savepoint.Plan
 ---@param progress savepoint.Progress
 ---@param hooks table<integer, function>
 ---@param read fun(entry: integer, into: table?): table
 local function apply_objects(plan, progress, hooks, read)
-  local saved = plan.saved
+  local saved, traits = plan.saved, plan.traits
   local order, objects, untidy = saved.order, saved.objects, saved.untidy
   local kinds, numbers = saved.kinds, saved.kind_numbers
+  local type, metatable_of, raw_settable = type, debug.getmetatable, setmetatable({}, RAW_SETTABLE)
   for position = 1, #order do
     local entry = order[position]
     local object = objects[entry]
@@ -225,7 +242,7 @@ local function apply_objects(plan, progress, hooks, read)
       progress.applied = position
       if hook then
         hook(object, read(entry))
-      elseif untidy[entry] or plan.traits or not takes_raw_fields(object) then
+      elseif untidy[entry] or traits or type(object) ~= "table" or not raw_settable[metatable_of(object) or false] then
         lifecycle.set_fields(kind, object, read(entry))
       else
         local optional = kind.optional_names --[[@as string[] ]]

@@ -157,8 +157,7 @@ end
 ---@param plan savepoint.Plan
 function matching.list_work(plan)
   local saved, skipped = plan.saved, plan.skipped
-  local spawns, reused, spawned = plan.spawns, plan.reuses, plan.report.spawned
-  local order, objects, ids = saved.order, saved.objects, saved.ids
+  local spawns, reused, order, objects = plan.spawns, plan.reuses, saved.order, saved.objects
   local spawn_count, reuse_count = 0, 0
   for position = 1, #order do
     local entry = order[position]
@@ -167,9 +166,21 @@ function matching.list_work(plan)
       reused[reuse_count] = entry
     elseif not skipped[entry] then
       spawn_count = spawn_count + 1
-      spawns[spawn_count], spawned[spawn_count] = entry, ids[entry]
+      spawns[spawn_count] = entry
     end
   end
+  plan.report.spawned = core.pick(saved.ids, spawns)
+end
+
+--- Whether every record is simply spawned, as when a game starts and loads: no record then needs a look.
+---@param plan savepoint.Plan
+local function spawns_all(plan)
+  local saved = plan.saved
+  local simple = not (plan.live.order[1] or saved.has_kindless or plan.partial or plan.options.strict or next(plan.skipped))
+  for _, kind in ipairs(saved.kinds) do
+    simple = simple and kind and not kind.fixed
+  end
+  return simple
 end
 
 ---@param state savepoint.State
@@ -178,6 +189,10 @@ function matching.against_world(state, plan)
   local records
   plan.live = walks.leniently(state, { resources = resources.for_walk(state) })
   plan.next_id = math.max(plan.next_id, core.highest_id(plan.live) + 1)
+  if spawns_all(plan) then
+    plan.spawns, plan.report.spawned = plan.saved.order, core.pick(plan.saved.ids, plan.saved.order)
+    return
+  end
   plan.twins, records = core.match(plan.saved, plan.live)
   match_records(state, plan)
   judge_the_rest(state, plan, records)

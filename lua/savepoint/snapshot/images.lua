@@ -25,6 +25,7 @@ local kinds = require("savepoint.world.kinds")
 ---@field roots integer[]
 ---@field parents integer[] 0 for none.
 ---@field kind_numbers integer[]
+---@field has_kindless boolean
 
 local images = {}
 

@@ -5,7 +5,6 @@ local core = require("savepoint.core")
 local formats = require("savepoint.value.formats")
 local headers = require("savepoint.snapshot.headers")
 local images = require("savepoint.snapshot.images")
-local lifecycle = require("savepoint.load.lifecycle")
 local roster = require("savepoint.world.roster")
 local schema = require("savepoint.schema.declarations")
 local snapshots = require("savepoint.snapshot.snapshots")
@@ -75,24 +74,11 @@ function saving.snapshot(state, options)
   return snapshot
 end
 
---- Refuses a save that no load could apply. One object stands for all of its kind.
----@param image savepoint.Image
-local function check_loadable(image)
-  local entries, numbers = core.samples(image)
-  for position, entry in ipairs(entries) do
-    local object, kind = image.objects[entry], image.kinds[numbers[position]]
-    if object and kind and not lifecycle.can_apply(kind, object) then
-      images.refuse(image, entry, "invalid", "it has no apply_save_data, so it could never be loaded")
-    end
-  end
-end
-
 ---@param state savepoint.State
 ---@param options savepoint.Options
 ---@param format savepoint.Format
 local function draft(state, options, format)
   local image, header, dropped_links = saving.capture(state, options)
-  check_loadable(image)
   -- With room for `bytes`, so that nothing can fail once the file has landed.
   local report = { objects = header.objects, bytes = 0, dropped_links = dropped_links }
   setmetatable(report, core.metatables.report)

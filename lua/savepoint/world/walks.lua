@@ -8,6 +8,12 @@ local roster = require("savepoint.world.roster")
 
 local walks = {}
 
+--- About how many entries a walk of the whole world will have.
+---@param state savepoint.State
+local function expected_count(state)
+  return state.roster.walked and state.roster.walked.entry_count
+end
+
 --- Refuses what cannot be saved, and gives every object an ID.
 ---@param state savepoint.State
 ---@param bounds savepoint.Limits
@@ -19,6 +25,7 @@ function walks.to_save(state, bounds)
     unclaimed = state.unclaimed.records,
     limits = bounds,
     generates = true,
+    expected_count = expected_count(state),
   })
 end
 
@@ -33,6 +40,7 @@ function walks.leniently(state, request)
     generates = request.generates,
     limits = limits.NONE,
     lenient = true,
+    expected_count = not request.roots and expected_count(state) or nil,
     known_children = roster.known_children(state),
   }))
 end
