@@ -109,10 +109,14 @@ return function(bench)
   bench.section(("Background saves: the call, for game.lua at %d objects"):format(count), theirs)
   bench.row(measure.speed_row("forked", seconds.forked, seconds.by_hand, baseline.has_targets and 100 or nil))
   bench.row(measure.speed_row("threaded", seconds.threaded, seconds.by_hand))
-  bench.row(measure.speed_row("the walk alone (encode, uncompressed)", seconds.walk, seconds.by_hand))
-  bench.section(("The worst frame of a game that moves every object: %s without a save"):format(
-    measure.duration(frames.idle)
-  ), theirs)
+
+  local row = measure.speed_row("threaded", seconds.threaded, seconds.walk)
+  row.ratio, row.unit, row.at_most = seconds.threaded / seconds.walk, "times the time", 1.1
+  bench.section("The threaded call, beside the walk alone", "world:encode")
+  bench.row(row)
+
+  local idle = measure.duration(frames.idle)
+  bench.section(("The worst frame of a game that moves every object (%s with no save)"):format(idle), theirs)
   bench.row(measure.speed_row("with a plain save", frames.plain, frames.by_hand))
   bench.row(measure.speed_row("with a threaded save", frames.threaded, frames.by_hand))
   bench.row(measure.speed_row("with a forked save", frames.forked, frames.by_hand))

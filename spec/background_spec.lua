@@ -129,13 +129,29 @@ for mode, options in pairs({ threaded = "{}", forked = "{ fork = true }" }) do
       ["os.exit"] = "start(1) start(2) os.exit(0)",
       ["os.exit that closes the state"] = "start(1) start(2) os.exit(0, true)",
       ["the collection of its job"] = "start(1) start(2) collectgarbage() collectgarbage()",
-      ["a start in a finaliser, as the state closes"] = "kept = tally.finaliser(function() start(2) end)",
     }) do
       it("outlasts " .. ending, function()
         assert.are.equal("", select(2, run(source)))
         assert.are.equal(2, tally.in_file(here.path("quick.sav")))
       end)
     end
+
+    it("can be started by a finaliser as the state closes", function()
+      -- Lua finalises nothing that is made so late, which LeakSanitizer would report.
+      local prefix = 'ASAN_OPTIONS="$ASAN_OPTIONS:detect_leaks=0"'
+      run("kept = tally.finaliser(function() start(2) end)", { prefix = prefix })
+      assert.are.equal(2, tally.in_file(here.path("quick.sav")))
+    end)
+
+    it("has landed when the state has closed, though the program goes on", function()
+      -- Older than the library, this is finalised after all of it, and before the core is unloaded.
+      local witness = [[
+        local function look() io.write(os.rename(landed, landed) and "landed" or "pending") end
+        witness = newproxy and newproxy(true) or setmetatable({}, { __gc = look })
+        getmetatable(witness).__gc = look]]
+      local _, printed = run("shim('slow', 50) landed = path start(1)", { prefix = "LUA_INIT='" .. witness .. "'" })
+      assert.are.equal("landed", printed)
+    end)
 
     it("that fails unasked says so on standard error, once", function()
       for source, reason in pairs({

@@ -19,7 +19,7 @@
 
 #define REAL(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
 
-enum { MOST_FILES = 256, PATH_SIZE = 512, CRASH_STATUS = 99 };
+enum { MOST_FILES = 64, PATH_SIZE = 512, CRASH_STATUS = 99 };
 
 typedef enum {
   LOG,        // print each call on standard error
@@ -39,7 +39,7 @@ static const char *const NAMES[SETTINGS] = {"log",     "fail", "error", "crash",
                                             "stutter", "slow", "hold",  "no_fork", "no_threads"};
 static atomic_long settings[SETTINGS];
 static atomic_long calls;
-static char watched_files[MOST_FILES][PATH_SIZE];
+static _Thread_local char watched_files[MOST_FILES][PATH_SIZE]; // no file passes from thread to thread
 
 int remove(const char *path) {
   for (int i = 0; i < SETTINGS && strncmp(path, "shim:", 5) == 0; i++) {

@@ -134,8 +134,8 @@ local function launch(own, state, options, prepare)
   own.handle:aim(own.path, prepare and prepare())
   if not (options.fork and fork(own, state, options)) then
     local ready, report = saving.draft(state, options, own.path)
+    own.report = report -- first, since nothing may fail once the job has started
     own.handle:start(ready)
-    own.report = report
   end
   return true
 end
