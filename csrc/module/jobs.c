@@ -101,21 +101,21 @@ static int done(lua_State *L) {
   return 1;
 }
 
-// handle:wait(): { written, answer, refused }. It raises the job's own failure.
+// handle:wait(): written, refused, and the answer if there is one. Without one it needs no memory.
+// It raises the job's own failure.
 static int wait_for(lua_State *L) {
   SpJob *job = to_job(L);
   sp_job_wait(job);
   if (job->failure.code) {
     sp_fail_status(L, &job->failure);
   }
-  lua_createtable(L, 0, 3);
   sp_push_integer(L, (int64_t)job->written);
-  lua_setfield(L, -2, "written");
-  lua_pushlstring(L, job->answer.data ? (const char *)job->answer.data : "", job->answer.size);
-  lua_setfield(L, -2, "answer");
   lua_pushboolean(L, job->refused);
-  lua_setfield(L, -2, "refused");
-  return 1;
+  if (job->answer.size == 0) {
+    return 2;
+  }
+  lua_pushlstring(L, (const char *)job->answer.data, job->answer.size);
+  return 3;
 }
 
 static int abandon(lua_State *L) {

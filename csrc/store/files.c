@@ -11,10 +11,10 @@ bool sp_aim(SpDestination *destination, const char *path, SpStatus *status) {
 
 bool sp_aim_at_slot(SpDestination *destination, const char *path, const char *stem, const char *other_format,
                     SpStatus *status) {
-  SpPath named;
-  int error = sp_resolve_folder(path, named);
-  error = error ? error : sp_beside(named, stem, destination->backups.stem);
-  error = error ? error : sp_beside(named, other_format, destination->other_format);
+  SpPath absolute;
+  int error = sp_resolve_folder(path, absolute);
+  error = error ? error : sp_beside(absolute, stem, destination->backups.stem);
+  error = error ? error : sp_beside(absolute, other_format, destination->other_format);
   return !error || sp_system_refuse(status, "write in its folder", error);
 }
 

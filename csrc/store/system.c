@@ -219,7 +219,7 @@ int sp_list_folder(const char *path, SpBuffer *names) {
   int error = 0;
   while (error == 0) {
     errno = 0;
-    const struct dirent *entry = readdir(folder);
+    const struct dirent *entry = readdir(folder); // NOLINT(concurrency-mt-unsafe): no other thread has it
     if (!entry) {
       error = errno;
       break;

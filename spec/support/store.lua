@@ -47,7 +47,7 @@ function store.sandbox()
   --- Returns what the source returns, and what it printed.
   function here.run(source, options)
     options = options or {}
-    local command = ("SHIM_FOLDER=%s %s %s %s -e %s; exit $?"):format(
+    local command = ("SHIM_FOLDER=%s %s %s timeout --foreground 60 %s -e %s; exit $?"):format(
       helpers.shell_quote(here.folder),
       here.shim and ('LD_PRELOAD="$LD_PRELOAD %s"'):format(here.shim) or "",
       options.prefix or "",

@@ -56,13 +56,14 @@ end
 ---@param own savepoint.JobState
 ---@return true
 local function collect(own)
-  local outcome = own.handle:wait()
-  if outcome.refused then
-    own.message, own.code = outcome.answer:match("^(%Z*)%z(%Z*)")
+  local written, refused, answer = own.handle:wait()
+  if refused then
+    own.message, own.code = answer:match("^(%Z*)%z(%Z*)")
   elseif own.report then
-    own.report.bytes = outcome.written
+    own.report.bytes = written
   else
-    own.report = setmetatable(core.unpack(outcome.answer, nil, limits.NONE), core.metatables.report)
+    own.report = setmetatable(core.unpack(answer, nil, limits.NONE), core.metatables.report)
+    own.report.name = own.name
   end
   return true
 end
@@ -83,7 +84,6 @@ function Job:wait()
   if own.code then
     return nil, own.message, own.code
   end
-  own.report.name = own.name
   return own.report
 end
 
@@ -134,7 +134,7 @@ local function launch(own, state, options, prepare)
   own.handle:aim(own.path, prepare and prepare())
   if not (options.fork and fork(own, state, options)) then
     local ready, report = saving.draft(state, options, own.path)
-    own.report = report -- first, since nothing may fail once the job has started
+    own.report, report.name = report, own.name -- first, so that nothing can fail once the save is on its way
     own.handle:start(ready)
   end
   return true

@@ -72,12 +72,16 @@ end
 ---@return number? changed_at of the current file
 function slot_files.read(stem, format, read)
   local function attempt(path)
-    local result, message, code = read(path)
-    return { path = path, result = result, message = message, code = code }
+    local made = { path = path, result = false, message = false, code = false } -- now: a load may use up memory
+    made.result, made.message, made.code = read(path)
+    return made
   end
   local path, changed_at, older = slot_files.current(stem, format)
   local current = attempt(path)
-  for _, fallback_path in ipairs(LOST[current.code] and fallbacks(stem, older) or {}) do
+  if not LOST[current.code] then
+    return current, nil, changed_at
+  end
+  for _, fallback_path in ipairs(fallbacks(stem, older)) do
     local fallback = attempt(fallback_path)
     if not LOST[fallback.code] then
       return current, fallback, changed_at

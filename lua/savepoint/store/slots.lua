@@ -36,7 +36,7 @@ local state_of_world = require("savepoint.world.state")
 ---@field dir string
 ---@field backups integer
 ---@field format? string
----@field protected table<string, string> By stem: why the slot's last load failed.
+---@field failed_loads table<string, string|false> By stem: why the slot's last load failed.
 
 local DEFAULT_BACKUPS, DEFAULT_KEEP, MOST_KEPT = 2, 3, 1000
 
@@ -93,9 +93,10 @@ end
 ---@param stem string
 ---@return string[]
 local function protections(own, stem)
-  local found, identity = {}, next(own.protected) and slot_files.identity(stem)
-  for protected in pairs(own.protected) do
-    found[#found + 1] = (protected == stem or slot_files.identity(protected) == identity) and protected or nil
+  local found, identity = {}, next(own.failed_loads) and slot_files.identity(stem)
+  for protected, reason in pairs(own.failed_loads) do
+    local is_this = reason and (protected == stem or slot_files.identity(protected) == identity)
+    found[#found + 1] = is_this and protected or nil
   end
   return found
 end
@@ -104,7 +105,7 @@ end
 ---@param stems string[]
 local function lift(own, stems)
   for _, stem in ipairs(stems) do
-    own.protected[stem] = nil
+    own.failed_loads[stem] = nil
   end
 end
 
@@ -161,7 +162,7 @@ local function plan_save(own, call, rules, name, world, given)
     names.check(name)
     if save.protections[1] and not options.force then
       local pattern = "its last load failed, so only force = true can save over it (%s)"
-      failure.raise("protected", pattern, own.protected[save.protections[1]])
+      failure.raise("protected", pattern, own.failed_loads[save.protections[1]]:match("[^\n]*"))
     end
     return slot_files.prepare(stem, options.format, own.backups, options.force)
   end
@@ -249,21 +250,27 @@ function Slots:load(name, world, options)
   end
   -- Lifted meanwhile, so that an after_load hook can save.
   local lifted = protections(own, stem)
-  local earlier_reason = own.protected[lifted[1]]
+  local earlier_reason = own.failed_loads[lifted[1]]
   lift(own, lifted)
+  own.failed_loads[stem] = false -- so that protecting it needs no memory
   local returned, current, fallback = pcall(slot_files.read, stem, own.format or "binary", function(path)
     return failure.catch(path, loading.from_file, world_state, resolved, path)
   end)
   if not returned then
-    own.protected[stem] = tostring(current)
+    own.failed_loads[stem] = tostring(current)
     error(current, 0)
   end
   local last = fallback or current
+  if last.result or last.code == "after_load" then
+    own.failed_loads[stem] = nil
+  else
+    own.failed_loads[stem] = not HARMLESS[last.code] and last.message or earlier_reason
+  end
   if last.result then
-    last.result.recovered_from = fallback and fallback.path
+    if fallback then
+      last.result.recovered_from = fallback.path
+    end
     return last.result
-  elseif last.code ~= "after_load" then
-    own.protected[stem] = not HARMLESS[last.code] and last.message:match("[^\n]*") or earlier_reason
   end
   return nil, last.message, last.code
 end
@@ -330,7 +337,7 @@ return function(dir, options)
     dir = dir:gsub("/+$", ""),
     backups = checked.backups or DEFAULT_BACKUPS,
     format = checked.format,
-    protected = {},
+    failed_loads = {},
   }
   return setmetatable({ [STATE] = own }, METATABLE)
 end
