@@ -39,7 +39,10 @@ describe("an install", function()
 
   local function assert_command_works()
     helpers.write_file(folder .. "/outside/hand.json", '{"savepoint":1,"level":"harbor","objects":[]}')
-    local output = run('"$tree/bin/savepoint" convert hand.json hand.sav; "$tree/bin/savepoint" info hand.sav')
+    local output = run([[
+      eval "$(luarocks --lua-version 5.4 --tree "$tree" path)"
+      "$tree/bin/savepoint" convert hand.json hand.sav
+      "$tree/bin/savepoint" info hand.sav]])
     assert.matches("harbor", output)
   end
 
