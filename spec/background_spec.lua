@@ -139,7 +139,8 @@ for mode, options in pairs({ threaded = "{}", forked = "{ fork = true }" }) do
     it("can be started by a finaliser as the state closes", function()
       -- Lua finalises nothing that is made so late, which LeakSanitizer would report.
       local prefix = 'ASAN_OPTIONS="$ASAN_OPTIONS:detect_leaks=0"'
-      run("kept = tally.finaliser(function() start(2) end)", { prefix = prefix })
+      -- Debian 12's LuaJIT can spin for ever in a compiled `pairs` loop inside a finaliser.
+      run("if jit then jit.off() jit.flush() end kept = tally.finaliser(function() start(2) end)", { prefix = prefix })
       assert.are.equal(2, tally.in_file(here.path("quick.sav")))
     end)
 
