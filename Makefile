@@ -19,7 +19,9 @@ LIBFLAG ?= -shared
 DEPENDENCY_CFLAGS ?= $(shell pkg-config --cflags $(LUA_PACKAGE) libcjson libzstd)
 DEPENDENCY_LIBS ?= $(shell pkg-config --libs libcjson libzstd)
 CORE_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -fno-plt -pthread -Wall -Wextra -Wpedantic -Wshadow -Icsrc
-CORE_LDFLAGS = $(LIBFLAG) -pthread $(LDFLAGS) $(DEPENDENCY_LIBS) -lm
+# LuaJIT runs the finalisers of a save made during lua_close after it has unloaded its modules.
+STAY_LOADED = -Wl,-z,nodelete
+CORE_LDFLAGS = $(LIBFLAG) $(if $(filter Darwin,$(shell uname)),,$(STAY_LOADED)) -pthread $(LDFLAGS) $(DEPENDENCY_LIBS) -lm
 COMPILE = $(CC) $(CORE_CFLAGS) $(DEPENDENCY_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 SOURCES = $(wildcard csrc/*.c csrc/*/*.c)
@@ -47,9 +49,9 @@ endif
 .PHONY: all demo repl clean
 all: $(CORE)
 
-$(CORE): $(OBJECTS)
+$(CORE): $(OBJECTS) Makefile
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) -o $@ $^ $(CORE_LDFLAGS)
+	$(CC) $(CFLAGS) -o $@ $(OBJECTS) $(CORE_LDFLAGS)
 
 $(BUILD)/objects/%.o: csrc/%.c
 	@mkdir -p $(@D)

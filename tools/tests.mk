@@ -18,7 +18,7 @@ test:
 # $(call sanitized,NAME,SANITIZERS,SPECS)
 define sanitized
 $(call need,$(SPEC_PACKAGES) patchelf)
-+@$(MAKE) --silent BUILD=$(BUILD)/$(1) LDFLAGS=-Wl,-z,nodelete \
++@$(MAKE) --silent BUILD=$(BUILD)/$(1) \
   CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(2) -fno-sanitize-recover=all'
 $(WITH_SAVEPOINT) tools/run-sanitized '$(abspath $(BUILD))/$(1)' $(LUA) /usr/bin/busted $(3)
 endef
