@@ -88,6 +88,13 @@ describe("savepoint check", function()
     end)
   end)
 
+  it("finds no second owner in a kind whose `children` are only links", function()
+    check_edited(0, function(objects)
+      objects[5].data.children = { ref("fridge") }
+    end)
+    assert.are.equal("a.json: ok (5 objects)\n", cli.output("check a.json --strict"))
+  end)
+
   describe("with the game", function()
     local function check_saved(words, status, from, to)
       cli.output("run " .. cli.GAME .. " --steps 0 --save a.json")

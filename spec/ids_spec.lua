@@ -111,6 +111,16 @@ worlds.in_both_formats(describe, "IDs", function(save)
     end
   end)
 
+  it("make a look-up raise an ordinary error when that function is faulty", function()
+    for _, call in ipairs({ "get", "id", "remove" }) do
+      local world = require("savepoint").world({ ids = function() end })
+      world:kind("Coin", { fields = {} })
+      local _, raised = pcall(world[call], world, world:add({ save_kind = "Coin" }))
+      assert.is_string(raised)
+      assert.matches(call .. ": ids: expected it to return an integer", raised)
+    end
+  end)
+
   it("live in the field that id_field names", function()
     game = worlds.game({ id_field = "guid" })
     game.world:add(game.Toy("ignored", { guid = "g" }))

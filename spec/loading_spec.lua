@@ -250,7 +250,8 @@ worlds.in_both_formats(describe, "a load", function(save, format)
   end)
 
   it("says so when it is given a path in place of a save", function()
-    assert_fails("corrupt", { "not a path" }, world:restore("saves/slot1.sav"))
+    assert_fails("corrupt", { "not a path", "use world:load" }, world:restore("saves/slot1.sav"))
+    assert_fails("corrupt", { "not a path", "use savepoint.read" }, world:check("saves/slot1.sav"))
   end)
 
   it("raises on a misspelt option", function()

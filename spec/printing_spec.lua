@@ -119,6 +119,27 @@ describe("print", function()
     assert.is_true(#tostring(make_world():restore(world:snapshot())) < 200)
   end)
 
+  it("shows a file's header, which is still plain data", function()
+    local folder = helpers.make_folder()
+    finally(function()
+      helpers.remove_folder(folder)
+    end)
+    local snapshot = assert(make_world({}):snapshot({ meta = { hours = 3 } }))
+    snapshot.saved_at = 1000
+    for _, path in ipairs({ folder .. "/a.sav", folder .. "/a.json" }) do
+      assert(savepoint.write(path, snapshot))
+      local header = assert(savepoint.peek(path))
+      assert.are.equal(lines(
+        'header: version 1, level "harbor", 1 object',
+        "  saved_at: 1000",
+        ('  fingerprint: "%s"'):format(header.fingerprint),
+        "  meta: { hours = 3 }"
+      ), tostring(header))
+      assert.are.same(header, savepoint.decode(savepoint.encode(header)))
+      assert.are.same(header, savepoint.decode(savepoint.encode(header, { format = "json" })))
+    end
+  end)
+
   it("never shows a control character raw", function()
     local text = "a\27[2J\r\0\194\155\255"
     local world = savepoint.world({ level = text })

@@ -191,6 +191,25 @@ for _, format in ipairs(helpers.FORMATS) do
       assert.are.same({ "live", bytes }, { a.data.log, helpers.read_file(path) })
     end)
 
+    it("are `hook` if one returns a new snapshot, which would be lost", function()
+      local function restore(migration)
+        local old = savepoint.world():encode({ format = format })
+        return savepoint.world({ version = 2, migrations = { [2] = migration } }):restore(old)
+      end
+      helpers.assert_fails("hook", { "migration 2 returned another snapshot" }, restore(function()
+        return { savepoint = 1, objects = {} }
+      end))
+      assert(restore(function(snapshot)
+        return snapshot
+      end))
+    end)
+
+    it("do not run on a save that names no version, which is reported as of the present one", function()
+      local world = savepoint.world({ version = 2, migrations = { [2] = error } })
+      local bytes = savepoint.encode({ savepoint = 1, objects = {} }, { format = format })
+      assert.are.equal(2, assert(world:restore(bytes)).version)
+    end)
+
     it("do not edit a snapshot that the game passes in", function()
       local snapshot = assert(savepoint.decode(save(nil, { log = "" })))
       assert.are.equal(" 1>2", load(snapshot, nil, { version = 2, migrations = { [2] = append(2) } }).log)

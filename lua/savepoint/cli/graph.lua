@@ -67,14 +67,17 @@ local function find_owners(objects, partial)
     local keys = owning[node.record.kind or NO_KIND]
     for _, link in ipairs(node.links) do
       local child = link.to
-      if child and (keys[link.trait] or link.trait == "children" and not next(keys)) then
-        local is_sure = keys[link.trait]
-        child.parent = child.parent or is_sure and not child.record.parent and node or nil
+      if child and keys[link.trait] then
+        if not (child.parent or child.record.parent) then
+          child.parent = node
+        end
         link.owns = child.parent == node
         if child.parent and not link.owns then
           local pattern = "%s: holds %s, which %s owns: an object cannot have two owners"
-          add_flaw(node, not is_sure, pattern, link.path, child.name, child.parent.name)
+          add_flaw(node, false, pattern, link.path, child.name, child.parent.name)
         end
+      elseif child and link.trait == "children" and not next(keys) then
+        link.owns = child.parent == node -- a guess will do for drawing the tree, but never for a flaw
       end
     end
   end

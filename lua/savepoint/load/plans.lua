@@ -10,7 +10,7 @@ local upgrade = require("savepoint.load.upgrade")
 local validation = require("savepoint.schema.validation")
 
 ---@class savepoint.LoadReport
----@field version? integer Of the game that wrote the save.
+---@field version integer Of the game that wrote the save.
 ---@field level? string
 ---@field meta? any
 ---@field spawned savepoint.Id[]

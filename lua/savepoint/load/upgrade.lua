@@ -14,7 +14,8 @@ local upgrade = {}
 ---@param header savepoint.FullHeader
 ---@param level string?
 local function check_header(state, header, level)
-  local version = header.version or state.version
+  header.version = header.version or state.version -- a save written by hand may leave it out
+  local version = header.version
   if version > state.version then
     failure.raise("too_new", "the save is from version %d of the game, and this is version %d", version, state.version)
   elseif level and header.level ~= level then
@@ -39,10 +40,23 @@ end
 local function due_migrations(state, header)
   local due = {}
   for version in pairs(state.migrations) do
-    due[#due + 1] = version > (header.version or state.version) and version <= state.version and version or nil
+    due[#due + 1] = version > header.version and version <= state.version and version or nil
   end
   table.sort(due)
   return due
+end
+
+---@param state savepoint.State
+---@param snapshot savepoint.Snapshot
+---@param version integer
+local function migrate(state, snapshot, version)
+  local name = ("migration %d"):format(version)
+  local returned = failure.call_hook(name, state.migrations[version], snapshot)
+  -- To pass over it would load the old data as new, and the next save would make that permanent.
+  if snapshots.is_snapshot(returned) and not rawequal(returned, snapshot) then
+    failure.raise("hook", "%s returned another snapshot: it must edit the one that it is given", name)
+  end
+  snapshot.version = version
 end
 
 --- What must be renamed in the data of each kind that the image names.
@@ -100,8 +114,7 @@ function upgrade.open(state, source, options)
   if due[1] then
     image, header = edited(state, image, header, options.limits, function(snapshot)
       for _, next_version in ipairs(due) do
-        failure.call_hook(("migration %d"):format(next_version), state.migrations[next_version], snapshot)
-        snapshot.version = next_version
+        migrate(state, snapshot, next_version)
       end
     end)
   end
@@ -116,7 +129,7 @@ function upgrade.open(state, source, options)
       unfit = returns and returning.mend(state, snapshot) or unfit
     end)
   end
-  if options.unknown == "keep" and header.schema and version and version < state.version then
+  if options.unknown == "keep" and header.schema and version < state.version then
     schema.outdate(header.schema) -- those of kept records will go into a save of the present version
   end
   header.version = version

@@ -98,7 +98,7 @@ function headers.check(header, bounds)
     headers.check_keys("partial", header.partial, PARTIAL_RULES)
   end
   header.version, header.next_id = core.to_id(header.version), core.to_id(header.next_id)
-  return header
+  return setmetatable(header, core.metatables.report) -- so that what `peek` returns prints readably
 end
 
 --- The limits for a document that has the game's values `levels` tables down.

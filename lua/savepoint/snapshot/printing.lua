@@ -1,4 +1,4 @@
--- What `print` shows of snapshots, diffs, reports, tagged values and worlds.
+-- What `print` shows of snapshots, diffs, reports, headers, tagged values and worlds.
 
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
@@ -114,11 +114,16 @@ local function print_diff(diff)
   return table.concat(lines, "\n")
 end
 
+--- What a save or a load returns; or a file's header, which has no lists.
 ---@param report table
 local function print_report(report)
+  local title = "header"
+  if report.dropped_links then
+    title = report.spawned and "load report" or "save report"
+  end
   local objects = report.objects and notation.count(report.objects, "object") or ""
   local bytes = report.bytes and notation.count(report.bytes, "byte") or ""
-  local lines = { printing.headline(report.spawned and "load report" or "save report", report, objects, bytes) }
+  local lines = { printing.headline(title, report, objects, bytes) }
   for _, name in ipairs(REPORT_LISTS) do
     local list = report[name] or {}
     if list[1] and name == "dropped_links" then
@@ -130,7 +135,7 @@ local function print_report(report)
       lines[#lines + 1] = ("  %s (%d): %s"):format(name, #list, notation.items(list))
     end
   end
-  for _, name in ipairs({ "meta", "ids", "recovered_from" }) do
+  for _, name in ipairs({ "name", "saved_at", "fingerprint", "meta", "ids", "recovered_from" }) do
     if not rawequal(report[name], nil) then
       lines[#lines + 1] = ("  %s: %s"):format(name, notation.value(report[name]))
     end

@@ -2,6 +2,7 @@
 
 local arguments = require("savepoint.base.arguments")
 local audit = require("savepoint.world.audit")
+local classes = require("savepoint.value.classes")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local import = require("savepoint.load.importing")
@@ -35,6 +36,21 @@ function METATABLE.__tostring(world)
   return printing.world(state.of(world, "tostring"))
 end
 
+--- A world's state, for a call that needs the IDs of new roots and returns no failure. A faulty `ids` is a slip there.
+---@param world savepoint.World
+---@param call string
+---@return savepoint.State
+local function with_ids(world, call)
+  local own = state.of(world, call)
+  if own.roster.unread[1] then
+    local _, message = failure.catch(nil, roster.read_ids, own)
+    if message then
+      failure.slip("%s: %s", call, message)
+    end
+  end
+  return own
+end
+
 --- Registers a kind of object, or replaces it.
 ---@param name string
 ---@param spec savepoint.KindSpec?
@@ -47,7 +63,8 @@ end
 ---@param spec savepoint.TypeSpec
 function World:type(name, spec)
   local own = state.of_idle(self, "type")
-  local kind = type(spec) == "table" and own.kind_by_metatable[spec.metatable or spec.class]
+  local class = type(spec) == "table" and (spec.metatable or spec.class)
+  local kind = type(class) == "table" and own.kind_by_metatable[classes.metatable(class)]
   if kind then
     failure.slip("type %s: its class is already kind %s", core.quote(name), core.quote(kind.name))
   end
@@ -92,7 +109,7 @@ end
 --- Forgets one object. No hook is called.
 ---@param object table|userdata
 function World:remove(object)
-  local own = state.of(self, "remove")
+  local own = with_ids(self, "remove")
   arguments.check("remove", "the object", object, arguments.object)
   roster.remove(own, object)
 end
@@ -109,14 +126,14 @@ end
 ---@param id savepoint.Id?
 ---@return any
 function World:get(id)
-  return roster.get(state.of(self, "get"), id)
+  return roster.get(with_ids(self, "get"), id)
 end
 
 --- The ID of an object that the world knows.
 ---@param object any
 ---@return savepoint.Id?
 function World:id(object)
-  local own = state.of(self, "id")
+  local own = with_ids(self, "id")
   return arguments.object.accepts(object) and roster.id(own, object) or nil
 end
 
@@ -206,7 +223,8 @@ local function with_source(world, call, work, source, options, rules)
   if report then
     return report
   elseif code == "corrupt" and type(source) == "string" and #source < LONGEST_PATH and source:find(PATH) then
-    message = ("%s (%s takes a snapshot or the bytes of a save, not a path)"):format(message, call)
+    local remedy = call == "restore" and "world:load" or "savepoint.read"
+    message = ("%s takes a snapshot or the bytes of a save, not a path: use %s for a file"):format(call, remedy)
   end
   return nil, message, code
 end
