@@ -6,13 +6,12 @@ local STYLE = "text{font:13px sans-serif;fill:#222}.title{font-weight:bold;font-
 local chart = {}
 
 ---@param path string
----@param all_rows savepoint.BenchRow[]
-function chart.write(path, all_rows)
+---@param tables string as run.lua prints them
+function chart.write(path, tables)
   local rows, longest, parts = {}, 1, {}
-  for _, row in ipairs(all_rows) do
-    if row.charted and row.at_least then
-      rows[#rows + 1], longest = row, math.max(longest, row.ratio, row.at_least)
-    end
+  for name, ratio, target in tables:gmatch("\n| ([^|]*) |[^|]*|[^|]*| ([%d.]+) times faster | at least ([%d.]+)") do
+    rows[#rows + 1] = { name = name, ratio = tonumber(ratio), at_least = tonumber(target) }
+    longest = math.max(longest, tonumber(ratio), tonumber(target))
   end
   local function add(pattern, ...)
     parts[#parts + 1] = pattern:format(...)

@@ -15,7 +15,6 @@
 ---@field unit? string What the ratio means. Default "times faster".
 ---@field at_least? number The ratio's target.
 ---@field at_most? number
----@field charted? boolean
 
 ---@class savepoint.Bench
 ---@field quick boolean Small sizes and few rounds: it shows that the benchmark runs, and no more.
@@ -106,17 +105,19 @@ function measure.floor_row(floor, theirs)
   return measure.speed_row("*its floor*", floor, theirs)
 end
 
---- Runs bench/apart.lua in a new process, after `prefix`, and returns what it printed.
+--- Runs one of these scripts in a new process, after the command `prefix`, and returns what it printed.
 ---@param prefix string
----@param ... string|integer
+---@param name string
+---@param ... string|integer|nil
 ---@return string
-function measure.apart(prefix, ...)
-  local script = assert(package.searchpath("apart", package.path))
+function measure.run_script(prefix, name, ...)
+  local script, words = assert(package.searchpath(name, package.path)), table.concat({ ... }, "' '")
   local lua = os.getenv("SAVEPOINT_LUA") or arg[-1]
-  local pipe = assert(io.popen(("%s %s '%s' '%s' 2>&1"):format(prefix, lua, script, table.concat({ ... }, "' '"))))
+  -- LuaJIT's close does not tell how a command ended.
+  local pipe = assert(io.popen(("%s %s '%s' '%s' 2>&1 && echo done"):format(prefix, lua, script, words)))
   local output = pipe:read("*a")
-  assert(pipe:close(), output)
-  return output
+  pipe:close()
+  return (assert(output:match("^(.*)done\n$"), output))
 end
 
 --- A row that says how many times smaller `ours` is.

@@ -17,8 +17,9 @@ return function(bench)
   local function per_object(shape, count)
     local costs = {}
     for _, work in ipairs({ "save", "load" }) do
-      local bytes = tonumber(measure.apart("", work, shape, count, path))
-      local instructions = tonumber(measure.apart(callgrind, work, shape, count, path):match("Collected : (%d+)"))
+      local bytes = tonumber(measure.run_script("", "apart", work, shape, count, path))
+      local counted = measure.run_script(callgrind, "apart", work, shape, count, path)
+      local instructions = tonumber(counted:match("Collected : (%d+)"))
       costs[work] = { bytes = bytes / count, instructions = instructions / count }
     end
     return costs

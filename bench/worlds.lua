@@ -59,7 +59,7 @@ return function(bench)
   bench.row(measure.speed_row("load over the live world", seconds.load_over, seconds.by_hand_load, target(1)))
   bench.row(measure.size_row("file", report.bytes, #text, target(5)))
   local function peak(work)
-    return assert(tonumber(measure.apart("", work, "game", count, path)))
+    return assert(tonumber(measure.run_script("", "apart", work, "game", count, path)))
   end
   bench.row(measure.size_row("peak extra memory of a save", peak("save"), peak("by_hand"), target(1)))
 end
