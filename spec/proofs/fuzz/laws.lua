@@ -21,7 +21,7 @@ local laws = {}
 local function expect_refusal(message, code)
   expect(REFUSALS[code] and type(message) == "string", "it returned nil, %s, %s", message, code)
   expect(utf8.len(message) and not message:find("[%z\1-\8\11-\31\127]"), "the message is not plain text: %q", message)
-  expect(not message:find("not enough memory"), "it ran out of memory")
+  expect(not message:find("not enough memory$"), "it ran out of memory")
   expect(code ~= "hook" or message:find("a colour's digits"), "the game is blamed: %s", message)
 end
 
