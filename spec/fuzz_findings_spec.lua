@@ -1,0 +1,22 @@
+-- What the fuzzers in spec/proofs have found, each cut down to its cause.
+
+local savepoint = require("savepoint")
+local worlds = require("spec.support.worlds")
+
+worlds.in_both_formats(describe, "what fuzzing found", function(_, format)
+  local function encoded(snapshot)
+    return assert(savepoint.encode(snapshot, { format = format }))
+  end
+
+  it("a root holds the new child when a partial snapshot of that child is restored fresh", function()
+    local game = worlds.game()
+    local old = game.Toy("toy", { colour = "red" })
+    local box = game.world:add(game.Box("box", { children = { old } }))
+    local save = encoded(assert(game.world:snapshot({ roots = { "toy" } })))
+    assert(game.world:restore(save, { fresh = true }))
+    assert.are_not.equal(old, box.children[1])
+    assert.are.equal(game.world:get("toy"), box.children[1])
+    assert.are.same({ box }, game.world:roots())
+    assert(game.world:encode())
+  end)
+end)
