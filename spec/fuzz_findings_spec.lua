@@ -1,5 +1,6 @@
 -- What the fuzzers in spec/proofs have found, each cut down to its cause.
 
+local helpers = require("spec.support.helpers")
 local savepoint = require("savepoint")
 local worlds = require("spec.support.worlds")
 
@@ -20,3 +21,17 @@ worlds.in_both_formats(describe, "what fuzzing found", function(_, format)
     assert(game.world:encode())
   end)
 end)
+
+if helpers.HAS_INTEGERS then
+  local forgery = require("spec.proofs.support.forgery")
+
+  describe("a packed list of integers", function()
+    it("is corrupt when its last number is cut short, at any length", function()
+      for _, count in ipairs({ 1, 31, 32, 100, 4096, 4097 }) do
+        local numbers = "\x83" .. forgery.varint(count) .. ("\1"):rep(count - 1) .. "\x80"
+        local save = forgery.save(forgery.join(numbers, "\0\0"))
+        helpers.assert_fails("corrupt", { "runs past the end" }, savepoint.decode(save))
+      end
+    end)
+  end)
+end

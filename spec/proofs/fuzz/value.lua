@@ -11,6 +11,9 @@ inputs.seed("value", inputs.saved_values("binary"), function(save)
   return inputs.of_parts(forgery.split(document))
 end)
 
+-- An earlier finding that only this Lua's checks can see: numbers that run out when they have filled its stack.
+inputs.seed("cut-short", { inputs.of_parts("\x83\x64" .. ("\1"):rep(99) .. "\x80", "\0\0") })
+
 return function(input)
   local parts = inputs.parts(input)
   laws.decoding(traced, forgery.save(#parts == 2 and forgery.join(parts[1], parts[2]) or input))

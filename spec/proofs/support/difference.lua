@@ -88,7 +88,8 @@ return function(expected, actual, ignored_key)
   local pending, twin_of_a, twin_of_b, outline = { { a = expected, b = actual } }, {}, {}, outliner(ignored_key)
   while pending[1] do
     local step = table.remove(pending)
-    local a, b, problem = step.a, step.b, nil
+    local a, b = step.a, step.b
+    local problem
     if type(a) ~= "table" or type(b) ~= "table" then
       problem = not same_scalar(a, b) and ("expected %s, got %s"):format(show(a), show(b))
     elseif twin_of_a[a] or twin_of_b[b] then

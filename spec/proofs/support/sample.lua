@@ -52,7 +52,7 @@ local ACTOR_FIELDS = {
   target = { type = "link", kind = "Actor", weak = true },
   friends = { type = "list", of = { type = "link", weak = true } },
   skills = { type = "map", of = "integer" },
-  gear = { type = "record", fields = { weight = { type = "number", min = 0 }, held = { type = "any", optional = true } } },
+  gear = { type = "record", fields = { weight = "number", held = { type = "any", optional = true } } },
   facing = { type = "Vector", optional = true },
 }
 
