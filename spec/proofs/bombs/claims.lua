@@ -74,8 +74,8 @@ end)
 add("a world that claims a header of almost 1 GiB", "corrupt", function()
   return "\137SAV\1\1" .. varint(GIB - 1) .. ("\0"):rep(100)
 end)
-add("a world that is followed by almost 1 GiB", "corrupt", function()
-  return assert(sample.new().world:encode()), GIB - 1
+add("a world that is followed by 4 GiB", "limit", function()
+  return assert(sample.new().world:encode()), 4 * GIB
 end)
 add("a world in JSON of 4 GiB", "limit", function()
   return '{"savepoint":1,"objects":[]}', 4 * GIB
