@@ -113,9 +113,8 @@ worlds.in_both_formats(describe, "IDs", function(save)
 
   it("make a look-up raise an ordinary error when that function is faulty", function()
     for _, call in ipairs({ "get", "id", "remove" }) do
-      local world = require("savepoint").world({ ids = function() end })
-      world:kind("Coin", { fields = {} })
-      local _, raised = pcall(world[call], world, world:add({ save_kind = "Coin" }))
+      game = worlds.game({ ids = function() end })
+      local _, raised = pcall(game.world[call], game.world, game.world:add(game.Toy()))
       assert.is_string(raised)
       assert.matches(call .. ": ids: expected it to return an integer", raised)
     end

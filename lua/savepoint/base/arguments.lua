@@ -2,6 +2,7 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Rule
 ---@field expected string
@@ -96,6 +97,10 @@ function arguments.list_of(what, item)
   end)
 end
 
+arguments.keys = arguments.list_of("keys", arguments.string)
+arguments.names = arguments.list_of("names", arguments.name)
+arguments.name_or_names = arguments.either(arguments.name, arguments.names)
+
 ---@param call string
 ---@param what string
 ---@param value any
@@ -104,16 +109,6 @@ function arguments.check(call, what, value, wanted)
   if not wanted.accepts(value) then
     failure.slip("%s: %s must be %s, got %s", call, what, wanted.expected, core.quote(value))
   end
-end
-
----@param set table
----@return any[]
-function arguments.sorted_keys(set)
-  local keys = {}
-  for key in next, set do
-    keys[#keys + 1] = key
-  end
-  return core.sorted(keys)
 end
 
 --- Checks a table of options against the rule for each name, and returns it; for nil, an empty table.
@@ -130,25 +125,12 @@ function arguments.options(call, given, rules, noun)
   arguments.check(call, "the " .. noun .. "s", given, arguments.table)
   for name, value in next, given do
     if not rules[name] then
-      local known = table.concat(arguments.sorted_keys(rules), ", ")
+      local known = table.concat(tables.sorted_keys(rules), ", ")
       failure.slip("%s: unknown %s %s (there are: %s)", call, noun, core.quote(name), known)
     end
     arguments.check(call, name, value, rules[name])
   end
   return given
-end
-
---- One table with the entries of all, later ones winning.
----@param ... table
----@return table
-function arguments.merge(...)
-  local merged = {}
-  for _, entries in ipairs({ ... }) do
-    for key, value in next, entries do
-      merged[key] = value
-    end
-  end
-  return merged
 end
 
 return arguments

@@ -24,7 +24,8 @@ local core = require("savepoint.core")
 local FAILURE = core.metatables.failure
 local NO_MEMORY = "not enough memory"
 local OWN_FILES = debug.getinfo(1, "S").source:match("^(.*savepoint)")
-local OWN_FOLDERS = { base = true, load = true, schema = true, snapshot = true, store = true, value = true, world = true }
+local OWN_FOLDERS =
+  { base = true, load = true, schema = true, snapshot = true, store = true, value = true, world = true }
 
 function FAILURE.__tostring(self)
   return self.message

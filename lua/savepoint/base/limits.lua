@@ -2,6 +2,7 @@
 
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Limits
 ---@field bytes? integer Decompressed size. Default 1 GiB.
@@ -16,7 +17,7 @@ local MOST = 2147483647
 local limits = {}
 
 ---@type savepoint.Limits
-limits.DEFAULT = arguments.merge(core.default_limits, { level = 256 })
+limits.DEFAULT = tables.merge(core.default_limits, { level = 256 })
 
 --- For bytes that only pass from one part of the library to another.
 ---@type savepoint.Limits
@@ -38,7 +39,7 @@ function limits.resolve(call, given, base)
   if not given then
     return base
   end
-  local resolved = arguments.merge(base)
+  local resolved = tables.merge(base)
   for name, value in pairs(arguments.options(call, given, RULES, "limit")) do
     resolved[name] = math.floor(math.min(value, MOST))
   end

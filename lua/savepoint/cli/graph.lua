@@ -1,9 +1,9 @@
 -- A snapshot's owners and links, worked out without the game, and what is wrong with them.
 
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local find_links = require("savepoint.cli.links")
 local notation = require("savepoint.snapshot.notation")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Flaw
 ---@field text string
@@ -166,7 +166,7 @@ return function(snapshot)
     end
     by_id[record.id] = by_id[record.id] or node
   end
-  for position, name in ipairs(arguments.sorted_keys(snapshot.resources or {})) do
+  for position, name in ipairs(tables.sorted_keys(snapshot.resources or {})) do
     resources[position] = make_node("resource " .. core.quote(name), { id = name, data = snapshot.resources[name] })
     nodes[#nodes + 1] = resources[position]
   end

@@ -1,8 +1,8 @@
 -- The part of a save that `show` was asked for.
 
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local notation = require("savepoint.snapshot.notation")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Row
 ---@field node savepoint.Node
@@ -29,7 +29,7 @@ local function pick(objects, key, names)
   end
   for _, name in ipairs(names) do
     if not present[name] then
-      local kinds = key == "kind" and (" (there are: %s)"):format(notation.items(arguments.sorted_keys(present), 400))
+      local kinds = key == "kind" and (" (there are: %s)"):format(notation.items(tables.sorted_keys(present), 400))
       error(("no object has the %s %s%s"):format(kinds and "kind" or "ID", core.quote(name), kinds or ""), 0)
     end
   end
@@ -38,7 +38,7 @@ end
 
 ---@param picked table<savepoint.Node, true>
 local function add_descendants(picked)
-  local waiting = arguments.sorted_keys(picked)
+  local waiting = tables.sorted_keys(picked)
   while waiting[1] do
     for _, child in ipairs(table.remove(waiting).children) do
       waiting[#waiting + 1] = not picked[child] and child or nil

@@ -1,6 +1,5 @@
 -- Adds a snapshot's objects to a world as new ones. It touches no live object, so it need not walk the world.
 
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local images = require("savepoint.snapshot.images")
 local kinds = require("savepoint.world.kinds")
@@ -9,6 +8,7 @@ local matching = require("savepoint.load.matching")
 local plans = require("savepoint.load.plans")
 local roster = require("savepoint.world.roster")
 local state_of_world = require("savepoint.world.state")
+local tables = require("savepoint.base.tables")
 local walks = require("savepoint.world.walks")
 
 ---@param state savepoint.State
@@ -17,7 +17,7 @@ local function find_outside(state, plan)
   local saved = plan.saved
   -- The new IDs must pass over those of children too, so a world that has never been walked is walked now.
   local is_fresh = not state.roster.walked and walks.refresh(state)
-  for _, entry in ipairs(arguments.sorted_keys(saved.linked_out)) do
+  for _, entry in ipairs(tables.sorted_keys(saved.linked_out)) do
     if not is_fresh and not roster.get(state, saved.ids[entry]) then
       is_fresh = walks.refresh(state)
     end

@@ -19,9 +19,13 @@ function lifecycle.finder(image, name)
   for _, kind in ipairs(kinds) do
     any = any or kind and kind[name] ~= nil
   end
-  return any and function(entry)
-    return kinds[numbers[entry]][name] or own and own[entry] or nil
-  end or nil
+  if not any then
+    return nil
+  end
+  own = own or {}
+  return function(entry)
+    return kinds[numbers[entry]][name] or own[entry]
+  end
 end
 
 --- Calls game code, and adds to `problems` if it raises.

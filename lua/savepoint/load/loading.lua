@@ -92,7 +92,9 @@ local function finish(state, plan, outcome, join)
     core.drop_records(plan.live)
   end
   for entry = 1, saved.resource_count do
-    loaded_resources[#loaded_resources + 1] = not plan.skipped[entry] and entry or nil
+    if not plan.skipped[entry] then
+      loaded_resources[#loaded_resources + 1] = entry
+    end
   end
   core.drop_records(saved)
   -- An after_load may save, which would discard the image that these hooks are being found in.
@@ -123,7 +125,10 @@ function loading.carry_out(state, plan, join)
   local applied, outcome = pcall(apply, state, plan, progress)
   if not applied then
     local undone, caught = pcall(undo, state, plan, progress, outcome)
-    error(undone and outcome or type(caught) == "string" and lost or caught, 0)
+    if undone then
+      error(outcome, 0)
+    end
+    error(type(caught) == "string" and lost or caught, 0)
   end
   state.roster, state.unclaimed, state.loading, state.deferred = outcome.roster or state.roster, kept, nil, nil
   local finished, problems = pcall(finish, state, plan, outcome, join)

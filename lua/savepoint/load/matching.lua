@@ -103,14 +103,17 @@ function matching.absence_judge(plan, image)
   end
 end
 
---- Adds an object to the report's `kept` or `removed`, under a new ID if it has none.
+--- Adds an object to the report's `kept` or `removed`, under a new ID if it has none. A partial load, which keeps
+--- nearly everything, lists only what it removes.
 ---@param state savepoint.State
 ---@param plan savepoint.Plan
 ---@param object any
 ---@param id savepoint.Id?
 ---@param stays boolean
 function matching.report_absent(state, plan, object, id, stays)
-  if id == nil then
+  if plan.partial and stays then
+    return
+  elseif id == nil then
     id, plan.next_id = roster.next_id(state, plan.next_id, object, function(candidate)
       return core.find(plan.saved, candidate) or core.find(plan.live, candidate)
     end)
@@ -146,9 +149,7 @@ local function judge_the_rest(state, plan, records)
         judge = judge or matching.absence_judge(plan, live)
         stays[entry] = judge(entry, owner_stays and (is_namesake or not matching.loaded_entry(plan, id)))
         table.insert(stays[entry] and plan.staying or plan.leaving, entry)
-        if not (plan.partial and stays[entry]) then
-          matching.report_absent(state, plan, object, id, stays[entry])
-        end
+        matching.report_absent(state, plan, object, id, stays[entry])
       end
     end
   end
@@ -176,11 +177,15 @@ end
 ---@param plan savepoint.Plan
 local function spawns_all(plan)
   local saved = plan.saved
-  local simple = not (plan.live.order[1] or saved.has_kindless or plan.partial or plan.options.strict or next(plan.skipped))
-  for _, kind in ipairs(saved.kinds) do
-    simple = simple and kind and not kind.fixed
+  if plan.live.order[1] or saved.has_kindless or plan.partial or plan.options.strict or next(plan.skipped) then
+    return false
   end
-  return simple
+  for _, kind in ipairs(saved.kinds) do
+    if not kind or kind.fixed then
+      return false
+    end
+  end
+  return true
 end
 
 ---@param state savepoint.State

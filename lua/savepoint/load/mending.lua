@@ -9,6 +9,7 @@ local matching = require("savepoint.load.matching")
 local mentions = require("savepoint.load.mentions")
 local refs = require("savepoint.value.refs")
 local sharing = require("savepoint.load.sharing")
+local tables = require("savepoint.base.tables")
 
 --- What becomes of a live object that kept ones cannot go on mentioning as they did.
 ---@class savepoint.Fate
@@ -169,38 +170,10 @@ function mending.prepare(state, plan)
   end
 end
 
---- The length of a pure sequence; false for any other table.
----@param holder table
----@return integer|false
-local function sequence_length(holder)
-  local length = 0
-  for _ in next, holder do
-    length = length + 1
-    if rawequal(rawget(holder, length), nil) then
-      return false
-    end
-  end
-  return length
-end
-
----@param list table
----@param length integer
-local function close_gaps(list, length)
-  local count = 0
-  for position = 1, length do
-    local item = rawget(list, position)
-    rawset(list, position, nil)
-    if not rawequal(item, nil) then
-      count = count + 1
-      rawset(list, count, item)
-    end
-  end
-end
-
 ---@param mends savepoint.Mends
 ---@param spawned table<integer, any>
 local function edit_data(mends, spawned)
-  local lengths = {}
+  local closes = {}
   local function mended(value, owning)
     local fate = mends.fates[value]
     if is_dropped(fate, owning) then
@@ -211,8 +184,8 @@ local function edit_data(mends, spawned)
   for _, mention in ipairs(mends.mentions) do
     local holder, field = mention.place.holder, mention.place.field
     local value = rawget(holder, mention.key)
-    if lengths[holder] == nil and (mention.owning or field and field.type == "list") then
-      lengths[holder] = sequence_length(holder)
+    if closes[holder] == nil and (mention.owning or field and field.type == "list") then
+      closes[holder] = tables.is_sequence(holder)
     end
     local key = mended(mention.key, mention.owning)
     rawset(holder, mention.key, nil)
@@ -220,8 +193,10 @@ local function edit_data(mends, spawned)
       rawset(holder, key, mended(value, mention.owning))
     end
   end
-  for holder, length in pairs(lengths) do
-    close_gaps(holder, length or 0)
+  for holder, was_sequence in pairs(closes) do
+    if was_sequence then
+      tables.close_gaps(holder)
+    end
   end
 end
 

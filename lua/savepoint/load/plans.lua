@@ -1,11 +1,10 @@
 -- Step 2 of a load: validates a save, and starts the plan of what loading it will do. Nothing here changes the world.
 
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local images = require("savepoint.snapshot.images")
 local limits = require("savepoint.base.limits")
-local set_of = require("savepoint.base.set_of")
+local tables = require("savepoint.base.tables")
 local upgrade = require("savepoint.load.upgrade")
 local validation = require("savepoint.schema.validation")
 
@@ -60,7 +59,7 @@ end
 ---@param plan savepoint.Plan
 ---@param unfit savepoint.Id[]
 local function skip_records(plan, unfit)
-  local saved, skipped, all_known, is_unfit = plan.saved, plan.skipped, not unfit[1], set_of(unfit)
+  local saved, skipped, all_known, is_unfit = plan.saved, plan.skipped, not unfit[1], tables.set_of(unfit)
   for _, kind in ipairs(saved.kinds) do
     all_known = all_known and kind and not kind.transient
   end
@@ -68,9 +67,11 @@ local function skip_records(plan, unfit)
   for _, entry in ipairs(all_known and {} or saved.order) do
     local number = saved.kind_numbers[entry]
     local kind = saved.kinds[number]
-    skipped[entry] = skipped[saved.parents[entry]] or kind and kind.transient and "left out" or nil
+    skipped[entry] = skipped[saved.parents[entry]]
     if not kind then
       unknown[saved.kind_names[number]] = true
+    elseif kind.transient then
+      skipped[entry] = skipped[entry] or "left out"
     end
     if not (skipped[entry] or kind) then
       plans.skip_unknown(plan, entry, "unknown kind: the game has not registered it")
@@ -78,7 +79,7 @@ local function skip_records(plan, unfit)
       plans.skip_unknown(plan, entry, "an object that it must link to went while it was kept")
     end
   end
-  plan.report.unknown_kinds = all_known and unknown or arguments.sorted_keys(unknown)
+  plan.report.unknown_kinds = all_known and unknown or tables.sorted_keys(unknown)
 end
 
 --- Gives a saved entry the kind of the live object that it stands for.
@@ -120,7 +121,7 @@ function plans.check(state, plan, knows_world)
     end
   end
   plan.report.dropped_links = dropped_links
-  plan.report.unknown_fields = next(unknown_fields) and arguments.sorted_keys(unknown_fields) or unknown_fields
+  plan.report.unknown_fields = next(unknown_fields) and tables.sorted_keys(unknown_fields) or unknown_fields
 end
 
 --- The last checks, once the plan is whole: links to what turned out to be missing, and the kinds' `validate`.
@@ -157,7 +158,7 @@ end
 ---@param saved table
 ---@return table
 function plans.with_traits(plan, current, saved)
-  local data = arguments.merge(saved)
+  local data = tables.merge(saved)
   for key, value in next, current do
     if not plan.traits[key] and rawequal(data[key], nil) then
       data[key] = value
@@ -183,7 +184,9 @@ function plans.start(state, source, options, imports)
   report.spawned, report.removed, report.kept, report.skipped = {}, {}, {}, {}
   local next_id = math.max(header.next_id or 1, core.highest_id(saved) + 1)
   for _, id in ipairs(saved.gone) do
-    next_id = type(id) == "number" and id < 2 ^ 52 and math.max(next_id, id + 1) or next_id
+    if type(id) == "number" and id < 2 ^ 52 then
+      next_id = math.max(next_id, id + 1)
+    end
   end
   ---@type savepoint.Plan
   local plan = {
@@ -193,7 +196,7 @@ function plans.start(state, source, options, imports)
     saved = saved,
     partial = imports or header.partial ~= nil,
     imports = imports,
-    traits = header.partial and header.partial.traits and set_of(header.partial.traits),
+    traits = header.partial and header.partial.traits and tables.set_of(header.partial.traits),
     skipped = {},
     recast = {},
     spawns = {},

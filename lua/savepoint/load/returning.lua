@@ -4,7 +4,7 @@
 local core = require("savepoint.core")
 local images = require("savepoint.snapshot.images")
 local refs = require("savepoint.value.refs")
-local set_of = require("savepoint.base.set_of")
+local tables = require("savepoint.base.tables")
 
 --- Stands for the target of a link that has been dropped.
 local GONE = {}
@@ -24,23 +24,6 @@ function returning.is_due(state, image, header)
     end
   end
   return false
-end
-
---- The save that dropped a link did not know that this table is a list.
----@param list table
-local function close_gaps(list)
-  local positions = {}
-  for key in next, list do
-    if type(key) ~= "number" or key < 1 or key % 1 ~= 0 then
-      return
-    end
-    positions[#positions + 1] = key
-  end
-  for position, old_position in ipairs(core.sorted(positions)) do
-    local item = list[old_position]
-    list[old_position] = nil
-    list[position] = item
-  end
 end
 
 ---@param dependants table<any, any[]> for an ID or a table, what is lost with it
@@ -73,7 +56,7 @@ local function trace(dependants, seen, field, value, owner, is_required)
     trace(dependants, seen, inner, value[name], value, not inner.optional)
   end
   if field.type == "list" and (field.of.type == "link" or field.of.type == "any") then
-    close_gaps(value)
+    tables.close_gaps(value) -- the save that dropped a link did not know that this is a list
     if #value < (field.length or 0) then
       depend(dependants, value, GONE)
     end
@@ -88,7 +71,7 @@ end
 ---@param snapshot savepoint.Snapshot
 ---@return savepoint.Id[]
 function returning.mend(state, snapshot)
-  local was_kept, dependants, seen = set_of(snapshot.unclaimed), {}, {}
+  local was_kept, dependants, seen = tables.set_of(snapshot.unclaimed), {}, {}
   for _, record in ipairs(snapshot.objects) do
     local kind = state.kind_by_name[record.kind]
     if record.parent then

@@ -33,15 +33,13 @@ local function judge_strangers(state, plan, progress)
       local object, owner_stays = image.objects[entry], stays[image.parents[entry]]
       local id = image.ids[entry]
       local is_held = owner_stays and not matching.loaded_entry(plan, id)
-      stays[entry] = not plan.live or not is_kept_id[id] and judge(entry, is_held)
+      stays[entry] = plan.imports or (not is_kept_id[id] and judge(entry, is_held))
       if not stays[entry] then
         table.insert(outcome.unwanted, entry)
       elseif not owner_stays then
         table.insert(outcome.new_roots, object)
       end
-      if not (plan.partial and stays[entry]) then
-        matching.report_absent(state, plan, object, id, stays[entry])
-      end
+      matching.report_absent(state, plan, object, id, stays[entry])
     end
   end
   return outcome, removed

@@ -1,12 +1,12 @@
 -- Step 1 of a load, and the migrations: opens a save, and brings it up to the game's version.
 
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local headers = require("savepoint.snapshot.headers")
 local returning = require("savepoint.load.returning")
 local schema = require("savepoint.schema.declarations")
 local snapshots = require("savepoint.snapshot.snapshots")
+local tables = require("savepoint.base.tables")
 
 local upgrade = {}
 
@@ -25,7 +25,7 @@ local function check_header(state, header, level)
     return
   end
   local mismatches = {}
-  for _, name in ipairs(arguments.sorted_keys(header.schema)) do
+  for _, name in ipairs(tables.sorted_keys(header.schema)) do
     schema.compare(state.kind_by_name[name], header.schema[name], mismatches)
   end
   if mismatches[1] then
@@ -40,7 +40,9 @@ end
 local function due_migrations(state, header)
   local due = {}
   for version in pairs(state.migrations) do
-    due[#due + 1] = version > header.version and version <= state.version and version or nil
+    if version > header.version and version <= state.version then
+      due[#due + 1] = version
+    end
   end
   table.sort(due)
   return due

@@ -1,9 +1,9 @@
 -- A world's declared fields as plain data, which saves carry; and what has changed between two such schemas.
 
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local fingerprint = require("savepoint.schema.fingerprint")
 local limits = require("savepoint.base.limits")
+local tables = require("savepoint.base.tables")
 
 --- Kind name -> field name -> declaration.
 ---@alias savepoint.Schema table<string, table<string, savepoint.FieldSpec>>
@@ -21,7 +21,7 @@ local schema = { fingerprint = fingerprint }
 ---@param field savepoint.Field
 ---@return savepoint.FieldSpec
 local function declare(field)
-  local declared = arguments.merge(field.spec)
+  local declared = tables.merge(field.spec)
   declared.was = nil
   declared.default = field.default
   if field.packed_default then
@@ -75,7 +75,7 @@ end
 ---@return table<string, true> taken the saved names among those
 local function pair_fields(record, saved)
   local by_tag, old_names, taken = {}, {}, {}
-  for _, name in ipairs(arguments.sorted_keys(saved)) do
+  for _, name in ipairs(tables.sorted_keys(saved)) do
     by_tag[expand(saved[name]).tag or false] = name
   end
   local function pair(name, old_name)
@@ -169,7 +169,7 @@ function schema.rename(renames, data)
     return
   end
   local moved, new_names = {}, renames.new_names or {}
-  for _, old_name in ipairs(arguments.sorted_keys(new_names)) do
+  for _, old_name in ipairs(tables.sorted_keys(new_names)) do
     local name = new_names[old_name]
     -- A migration may have filled in the new name already. The old one is then reported as unknown.
     if data[old_name] ~= nil and moved[name] == nil and (data[name] == nil or renames.saved[name]) then

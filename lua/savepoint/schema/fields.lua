@@ -3,6 +3,7 @@
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
+local tables = require("savepoint.base.tables")
 
 ---@alias savepoint.FieldType "boolean"|"integer"|"number"|"string"|"link"|"list"|"map"|"record"|"any"|string
 
@@ -49,17 +50,21 @@ end)
 local WHOLE = arguments.rule("a whole number", function(value)
   return type(value) == "number" and core.to_id(value)
 end)
-local NAMES = arguments.either(arguments.name, arguments.list_of("names", arguments.name))
 local SPEC = arguments.either(arguments.name, arguments.table)
 
-local OF_A_RECORD = { optional = arguments.boolean, default = arguments.anything, tag = arguments.whole(0), was = NAMES }
+local OF_A_RECORD = {
+  optional = arguments.boolean,
+  default = arguments.anything,
+  tag = arguments.whole(0),
+  was = arguments.name_or_names,
+}
 local BY_TYPE = {
   any = {},
   boolean = {},
   integer = { min = WHOLE, max = WHOLE, one_of = arguments.list_of("whole numbers", WHOLE) },
   number = { min = FINITE, max = FINITE, one_of = arguments.list_of("finite numbers", FINITE) },
   string = { one_of = arguments.list_of("strings", arguments.string) },
-  link = { kind = NAMES, weak = arguments.boolean },
+  link = { kind = arguments.name_or_names, weak = arguments.boolean },
   list = { of = SPEC, length = arguments.whole(0) },
   map = { of = SPEC },
   record = { fields = arguments.table },
@@ -82,7 +87,7 @@ local fields = {}
 ---@param given any
 ---@return any[]
 function fields.listed(given)
-  return type(given) == "table" and arguments.merge(given) or { given }
+  return type(given) == "table" and tables.merge(given) or { given }
 end
 
 ---@param values any[]
@@ -141,22 +146,32 @@ local function has_default(spec)
   return type(spec.default) ~= "nil"
 end
 
----@param call string
+--- What is wrong with keys that are each fine alone.
 ---@param spec table
-local function check_together(call, spec)
-  local needed = (spec.type == "list" or spec.type == "map") and "of" or spec.type == "record" and "fields"
-  local problem = needed and not spec[needed] and ("a %s needs `%s`"):format(spec.type, needed)
-    or has_default(spec) and spec.type == "link" and "a link cannot have a default"
-    or has_default(spec) and spec.optional and "it cannot both be optional and have a default"
-    or spec.weak and spec.optional == false and "a weak link is always optional"
-    or spec.length and type(spec.of) == "table" and spec.of.weak and "a list of a fixed length cannot lose a weak link"
-    or spec.type == "any" and spec.optional == false and "a field of any type is optional, unless it has a default"
-    or spec.min and spec.max and spec.min > spec.max and "min is above max"
-    or spec.one_of and (spec.min or spec.max) and "give either one_of or a range"
-    or spec.one_of and #spec.one_of == 0 and "one_of is empty"
-    or type(spec.kind) == "table" and #spec.kind == 0 and "kind is empty"
-  if problem then
-    failure.slip("%s: %s", call, problem)
+---@return string?
+local function find_conflict(spec)
+  if (spec.type == "list" or spec.type == "map") and not spec.of then
+    return ("a %s needs `of`"):format(spec.type)
+  elseif spec.type == "record" and not spec.fields then
+    return "a record needs `fields`"
+  elseif has_default(spec) and spec.type == "link" then
+    return "a link cannot have a default"
+  elseif has_default(spec) and spec.optional then
+    return "it cannot both be optional and have a default"
+  elseif spec.weak and spec.optional == false then
+    return "a weak link is always optional"
+  elseif spec.length and type(spec.of) == "table" and spec.of.weak then
+    return "a list of a fixed length cannot lose a weak link"
+  elseif spec.type == "any" and spec.optional == false then
+    return "a field of any type is optional, unless it has a default"
+  elseif spec.min and spec.max and spec.min > spec.max then
+    return "min is above max"
+  elseif spec.one_of and (spec.min or spec.max) then
+    return "give either one_of or a range"
+  elseif spec.one_of and #spec.one_of == 0 then
+    return "one_of is empty"
+  elseif type(spec.kind) == "table" and #spec.kind == 0 then
+    return "kind is empty"
   end
 end
 
@@ -195,26 +210,30 @@ local function parse(names, spec, path, depth, name)
   if depth > DEEPEST then
     failure.slip("%s: fields are nested more than %d deep, or inside themselves", call, DEEPEST)
   elseif not (BY_TYPE[spec.type] or names.types[spec.type]) then
-    local known = table.concat(arguments.sorted_keys(arguments.merge(BY_TYPE, names.types)), ", ")
+    local known = table.concat(tables.sorted_keys(tables.merge(BY_TYPE, names.types)), ", ")
     local pattern = "%s: unknown type %s (there are: %s); register a type before its use"
     failure.slip(pattern, call, core.quote(spec.type), known)
   end
-  local rules = arguments.merge({ type = arguments.name }, BY_TYPE[spec.type] or {}, name and OF_A_RECORD or {})
-  check_together(call, arguments.options(call, spec, rules, "key"))
+  local rules = tables.merge({ type = arguments.name }, BY_TYPE[spec.type] or {}, name and OF_A_RECORD or {})
+  local conflict = find_conflict(arguments.options(call, spec, rules, "key"))
+  if conflict then
+    failure.slip("%s: %s", call, conflict)
+  end
 
-  local field = arguments.merge(spec, { path = path, name = name, was = fields.listed(spec.was), spec = {} })
+  local field = tables.merge(spec, { path = path, name = name, was = fields.listed(spec.was), spec = {} })
   for key, value in pairs(spec) do
     if key ~= "of" and key ~= "fields" and key ~= "default" then
       field.spec[key] = type(value) == "table" and fields.listed(value) or value
     end
   end
-  field.choices = fields.listed(spec.one_of or spec.kind or not BY_TYPE[spec.type] and spec.type or nil)
+  local is_built_in = BY_TYPE[spec.type] ~= nil
+  field.choices = is_built_in and fields.listed(spec.one_of or spec.kind) or { spec.type }
   field.has_default = has_default(spec)
   field.optional = spec.optional or spec.weak or spec.type == "any" and not field.has_default
   field.length, field.tag = core.to_id(spec.length), core.to_id(spec.tag)
   field.of = spec.of and parse(names, spec.of, path .. "[]", depth + 1)
   if spec.fields then
-    field.fields, field.names = {}, arguments.sorted_keys(spec.fields)
+    field.fields, field.names = {}, tables.sorted_keys(spec.fields)
     for _, key in ipairs(field.names) do
       arguments.check(call, "a field's name", key, arguments.name)
       field.fields[key] = parse(names, spec.fields[key], path .. "." .. key, depth + 1, key)
@@ -232,7 +251,7 @@ end
 ---@param owning_keys string[]
 ---@return savepoint.Field
 function fields.parse(names, kind_name, declared, owning_keys)
-  local all = arguments.merge(declared)
+  local all = tables.merge(declared)
   for _, key in ipairs(owning_keys) do
     all[key] = all[key] == nil and "any" or all[key]
   end

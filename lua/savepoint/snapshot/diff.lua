@@ -6,6 +6,7 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local notation = require("savepoint.snapshot.notation")
 local snapshots = require("savepoint.snapshot.snapshots")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Change
 ---@field id savepoint.Id The object's, or the resource's name.
@@ -88,7 +89,7 @@ return function(a, b, epsilon)
     added[#added + 1] = not olds[new.id] and new or nil
   end
   local old_resources, new_resources = a.resources or {}, b.resources or {}
-  for _, name in ipairs(arguments.sorted_keys(arguments.merge(old_resources, new_resources))) do
+  for _, name in ipairs(tables.sorted_keys(tables.merge(old_resources, new_resources))) do
     compare_data(comparing, resources, name, old_resources[name], new_resources[name])
   end
   return setmetatable({

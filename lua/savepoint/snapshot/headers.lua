@@ -5,6 +5,7 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
 local schema = require("savepoint.schema.declarations")
+local tables = require("savepoint.base.tables")
 
 --- How a snapshot was narrowed.
 ---@class savepoint.Partial
@@ -34,8 +35,8 @@ local headers = {}
 headers.IDS = arguments.list_of("IDs", arguments.id)
 
 local PARTIAL_RULES = {
-  traits = arguments.list_of("keys", arguments.string),
-  kinds = arguments.list_of("names", arguments.name),
+  traits = arguments.keys,
+  kinds = arguments.names,
   roots = headers.IDS,
 }
 
@@ -53,7 +54,7 @@ headers.RULES = {
   unclaimed = headers.IDS,
 }
 
-local BINARY_RULES = arguments.merge(headers.RULES, { fingerprint = arguments.string, objects = arguments.whole(0) })
+local BINARY_RULES = tables.merge(headers.RULES, { fingerprint = arguments.string, objects = arguments.whole(0) })
 
 --- Says what a rule has refused. For a list, that is its first wrong item.
 ---@param value any
@@ -77,7 +78,7 @@ end
 function headers.check_keys(where, given, rules)
   for key, value in next, given do
     if not rules[key] then
-      local known = table.concat(arguments.sorted_keys(rules), ", ")
+      local known = table.concat(tables.sorted_keys(rules), ", ")
       failure.raise("invalid", "%s has the unknown key %s (there are: %s)", where, core.quote(key), known)
     elseif not rules[key].accepts(value) then
       local rule = rules[key]

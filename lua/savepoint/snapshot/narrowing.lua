@@ -1,11 +1,10 @@
 -- The options of world:snapshot. They edit a snapshot that nothing else holds.
 
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
 local roster = require("savepoint.world.roster")
-local set_of = require("savepoint.base.set_of")
+local tables = require("savepoint.base.tables")
 
 ---@param list any[]
 ---@param keeps fun(item: any): any
@@ -46,10 +45,14 @@ local function select_objects(state, snapshot, options)
   if options.roots then
     root_ids, inside = find_subtrees(state, options.roots)
   end
-  local kinds, traits = options.kinds and set_of(options.kinds), options.traits and set_of(options.traits)
+  local kinds, traits = options.kinds and tables.set_of(options.kinds), options.traits and tables.set_of(options.traits)
   snapshot.objects = filter(snapshot.objects, function(record)
-    for key in next, traits and record.data or {} do
-      record.data[key] = traits and traits[key] and record.data[key]
+    if traits then
+      for key in next, record.data do
+        if not traits[key] then
+          record.data[key] = nil
+        end
+      end
     end
     local is_chosen = (not inside or inside[record.id]) and (not kinds or kinds[record.kind])
     chosen[record.id] = is_chosen and (not traits or next(record.data) ~= nil)
@@ -62,8 +65,8 @@ local function select_objects(state, snapshot, options)
   snapshot.unclaimed = snapshot.unclaimed and filter(snapshot.unclaimed, was_chosen)
   snapshot.gone = {}
   snapshot.partial = {
-    traits = options.traits and arguments.merge(options.traits),
-    kinds = options.kinds and arguments.merge(options.kinds),
+    traits = options.traits and tables.merge(options.traits),
+    kinds = options.kinds and tables.merge(options.kinds),
     roots = root_ids,
   }
 end
@@ -134,7 +137,7 @@ local function omit_defaults(record, data, verdicts)
       data[name] = nil
     end
     if field.fields and data[name] then
-      data[name] = arguments.merge(value) -- another record may share it, and have other defaults
+      data[name] = tables.merge(value) -- another record may share it, and have other defaults
       omit_defaults(field, data[name], verdicts)
     end
   end
@@ -151,12 +154,13 @@ return function(state, snapshot, options)
   if options.resources ~= nil and options.resources ~= true then
     select_resources(snapshot, options.resources --[[@as false|string[] ]])
   end
-  local verdicts = {}
-  -- A strict load would refuse a snapshot that lacks a field.
-  for _, record in ipairs(options.omit_defaults and not options.strict and snapshot.objects or {}) do
-    local kind = state.kinds[record.kind]
-    if kind and kind.record and not state.unclaimed.ids[record.id] then
-      omit_defaults(kind.record, record.data, verdicts)
+  if options.omit_defaults and not options.strict then -- a strict load would refuse a snapshot that lacks a field
+    local verdicts = {}
+    for _, record in ipairs(snapshot.objects) do
+      local kind = state.kinds[record.kind]
+      if kind and kind.record and not state.unclaimed.ids[record.id] then
+        omit_defaults(kind.record, record.data, verdicts)
+      end
     end
   end
   if options.precision then

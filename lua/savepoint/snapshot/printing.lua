@@ -1,9 +1,9 @@
 -- What `print` shows of snapshots, diffs, reports, headers, tagged values and worlds.
 
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local notation = require("savepoint.snapshot.notation")
+local tables = require("savepoint.base.tables")
 
 local MOST_LINES = 40
 local MOST_DROPPED_LINKS = 10
@@ -58,7 +58,7 @@ local function print_snapshot(snapshot)
   local lines = { printing.headline(title, snapshot, notation.count(#records, "object")) }
   lines[2] = not rawequal(snapshot.meta, nil) and "  meta " .. notation.value(snapshot.meta) or nil
   add_lines(lines, records, MOST_LINES, printing.record)
-  add_lines(lines, arguments.sorted_keys(resources), MOST_LINES, function(name)
+  add_lines(lines, tables.sorted_keys(resources), MOST_LINES, function(name)
     return ("resource %s %s"):format(core.quote(name), notation.value(resources[name]))
   end)
   return table.concat(lines, "\n")
@@ -150,7 +150,7 @@ function printing.world(state)
   local roots = state.roster.roots
   local lines = { printing.headline("world", state, notation.count(#roots.list - roots.holes, "root")) }
   for _, sort in ipairs({ "kinds", "resources" }) do
-    local names = arguments.sorted_keys(state[sort])
+    local names = tables.sorted_keys(state[sort])
     lines[#lines + 1] = names[1] and ("  %s: %s"):format(sort, notation.items(names)) or nil
   end
   return table.concat(lines, "\n")

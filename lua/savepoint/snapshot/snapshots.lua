@@ -7,7 +7,7 @@ local failure = require("savepoint.base.failure")
 local headers = require("savepoint.snapshot.headers")
 local images = require("savepoint.snapshot.images")
 local schema = require("savepoint.schema.declarations")
-local set_of = require("savepoint.base.set_of")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Record
 ---@field id savepoint.Id
@@ -35,7 +35,7 @@ local SHAPE_VERSION = 1
 -- The snapshot, its objects and a record stand above a record's data.
 local LEVELS_ABOVE_DATA = 3
 
-local RULES = arguments.merge(headers.RULES, {
+local RULES = tables.merge(headers.RULES, {
   savepoint = arguments.whole(1),
   objects = arguments.list_of("records", arguments.table),
   roots = headers.IDS,
@@ -89,7 +89,7 @@ end
 ---@param ids savepoint.Id[]?
 ---@return savepoint.Id[]
 local function distinct(ids)
-  return arguments.sorted_keys(set_of(ids or {}))
+  return tables.sorted_keys(tables.set_of(ids or {}))
 end
 
 --- The records of a snapshot whose header has been checked.
@@ -100,7 +100,7 @@ end
 ---@return savepoint.Image
 local function to_image(snapshot, names, bounds, sorted)
   local resources = {}
-  for position, name in ipairs(arguments.sorted_keys(snapshot.resources or {})) do
+  for position, name in ipairs(tables.sorted_keys(snapshot.resources or {})) do
     if not arguments.name.accepts(name) then
       failure.raise("invalid", "the snapshot: resources: expected a name, got %s", core.quote(name))
     end
@@ -196,7 +196,10 @@ end
 ---@param format savepoint.Format
 ---@return savepoint.Draft
 function snapshots.draft(snapshot, names, bounds, format)
-  local saved_at = rawget(snapshot, "saved_at") or format.to_file and os.time() or nil
+  local saved_at = rawget(snapshot, "saved_at")
+  if format.to_file then
+    saved_at = saved_at or os.time()
+  end
   if format.json then
     snapshot = snapshots.tidy(snapshot, names, bounds)
     snapshot.saved_at = saved_at

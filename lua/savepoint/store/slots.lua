@@ -11,6 +11,8 @@ local names = require("savepoint.store.names")
 local saving = require("savepoint.world.saving")
 local slot_files = require("savepoint.store.slot_files")
 local state_of_world = require("savepoint.world.state")
+local tables = require("savepoint.base.tables")
+local world_options = require("savepoint.world.options")
 
 ---@class savepoint.SlotsOptions
 ---@field backups? integer How many earlier saves each slot keeps. Default 2.
@@ -42,9 +44,9 @@ local DEFAULT_BACKUPS, DEFAULT_KEEP, MOST_KEPT = 2, 3, 1000
 
 local RULES = { backups = arguments.whole(0, names.MOST_BACKUPS), format = formats.RULES.format }
 local RING = { keep = arguments.whole(1, MOST_KEPT), folder = arguments.string }
-local SAVE_RULES = arguments.merge(state_of_world.SAVE_RULES, { force = arguments.boolean })
-local ASYNC_RULES = arguments.merge(state_of_world.ASYNC_RULES, SAVE_RULES)
-local AUTOSAVE_RULES, ASYNC_AUTOSAVE_RULES = arguments.merge(SAVE_RULES, RING), arguments.merge(ASYNC_RULES, RING)
+local SAVE_RULES = tables.merge(world_options.SAVE_RULES, { force = arguments.boolean })
+local ASYNC_RULES = tables.merge(world_options.ASYNC_RULES, SAVE_RULES)
+local AUTOSAVE_RULES, ASYNC_AUTOSAVE_RULES = tables.merge(SAVE_RULES, RING), tables.merge(ASYNC_RULES, RING)
 local LIST_RULES = { limits = arguments.table }
 local FOLDER = arguments.rule("a folder's path", function(path)
   return arguments.path.accepts(path) and path ~= ""
@@ -150,7 +152,7 @@ end
 ---@return string? autosave_name
 local function plan_save(own, call, rules, name, world, given)
   local world_state = state_of_world.of_idle(world, call)
-  local options = arguments.merge(state_of_world.options(world_state, call, given, rules))
+  local options = tables.merge(world_options.of_call(world_state, call, given, rules))
   options.format = given and given.format or own.format or options.format or "binary"
   local autosave_name = rules.keep and next_in_ring(own, options)
   name = autosave_name or name
@@ -243,7 +245,7 @@ end
 ---@return savepoint.Code? code
 function Slots:load(name, world, options)
   local own, world_state = state_of(self, "load"), state_of_world.of_idle(world, "load")
-  local resolved = state_of_world.options(world_state, "load", options, state_of_world.LOAD_RULES)
+  local resolved = world_options.of_call(world_state, "load", options, world_options.LOAD_RULES)
   local stem, message, code = settled_stem(own, "load", name)
   if not stem then
     return nil, message, code

@@ -13,9 +13,12 @@ end
 ---@param class table
 ---@return (fun(): table)?
 function classes.allocator(class)
-  local middleclass = rawget(class, "__instanceDict")
-  local thirty_log = rawget(class, "__instances") and rawget(class, "__subclasses")
-  local method = middleclass and "allocate" or thirty_log and "create"
+  local method
+  if rawget(class, "__instanceDict") then -- middleclass
+    method = "allocate"
+  elseif rawget(class, "__instances") and rawget(class, "__subclasses") then -- 30log
+    method = "create"
+  end
   if method then
     return function()
       return class[method](class)

@@ -33,18 +33,31 @@ formats.RULES = {
   limits = arguments.table,
 }
 
+---@param given boolean?
+---@param default boolean
+---@return boolean
+local function flag(given, default)
+  if given == nil then
+    return default
+  end
+  return given
+end
+
 ---@param options savepoint.FormatOptions
 ---@param path string?
 ---@return savepoint.Format
 function formats.choose(options, path)
   local to_file = path ~= nil
-  local json = options.format == "json" or not options.format and path ~= nil and path:find("%.[jJ][sS][oO][nN]$") ~= nil
+  local json = options.format == "json"
+  if path and not options.format then
+    json = path:find("%.[jJ][sS][oO][nN]$") ~= nil
+  end
   return {
     json = json,
     to_file = to_file,
-    compress = options.compress or to_file and options.compress == nil,
-    pretty = options.pretty or to_file and options.pretty == nil,
-    sorted = options.sorted or false,
+    compress = flag(options.compress, to_file),
+    pretty = flag(options.pretty, to_file),
+    sorted = flag(options.sorted, false),
   }
 end
 

@@ -4,6 +4,7 @@ local arguments = require("savepoint.base.arguments")
 local classes = require("savepoint.value.classes")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.TypeSpec
 ---@field class? any The class; for a userdata its metatable; under LuaJIT, an FFI ctype too.
@@ -46,7 +47,10 @@ end
 local function add_ctype(names, ctype, registered)
   local istype, earlier = require("ffi").istype, names.ctype_of
   function names.ctype_of(value)
-    return istype(ctype, value) and registered or earlier and earlier(value) or nil
+    if istype(ctype, value) then
+      return registered
+    end
+    return earlier and earlier(value)
   end
 end
 
@@ -117,7 +121,7 @@ function registry.from_options(call, options)
     registry.add_type(names, call, name, spec)
   end
   -- In order, so that a value with two names is always saved under the same one.
-  for _, name in ipairs(arguments.sorted_keys(options.constants or {})) do
+  for _, name in ipairs(tables.sorted_keys(options.constants or {})) do
     registry.add_constant(names, call, name, options.constants[name])
   end
   return names

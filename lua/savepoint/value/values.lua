@@ -7,6 +7,7 @@ local formats = require("savepoint.value.formats")
 local limits = require("savepoint.base.limits")
 local registry = require("savepoint.value.registry")
 local snapshots = require("savepoint.snapshot.snapshots")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.DecodeOptions
 ---@field types? table<string, savepoint.TypeSpec>
@@ -17,7 +18,7 @@ local snapshots = require("savepoint.snapshot.snapshots")
 
 local NAME_RULES = { types = arguments.table, constants = arguments.table }
 -- Reading accepts the options of writing, so that one table can serve both.
-local RULES = arguments.merge(formats.RULES, NAME_RULES)
+local RULES = tables.merge(formats.RULES, NAME_RULES)
 
 local values = {}
 

@@ -6,6 +6,7 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local fields = require("savepoint.schema.fields")
 local limits = require("savepoint.base.limits")
+local tables = require("savepoint.base.tables")
 
 --- What the library calls on an object. Its class usually has them as methods; all but the first two are optional.
 ---@class savepoint.Hooks
@@ -44,8 +45,6 @@ local limits = require("savepoint.base.limits")
 ---@field read_fields? fun(object: any): table
 ---@field compiled? userdata
 
-local NAMES = arguments.either(arguments.name, arguments.list_of("names", arguments.name))
-
 local kinds = {}
 
 kinds.HOOK_RULES = {
@@ -56,14 +55,14 @@ kinds.HOOK_RULES = {
   on_unload = arguments.callable,
 }
 
-local RULES = arguments.merge(kinds.HOOK_RULES, {
+local RULES = tables.merge(kinds.HOOK_RULES, {
   class = arguments.table,
   metatable = arguments.table,
   new = arguments.callable,
-  children = NAMES,
+  children = arguments.name_or_names,
   persistent = arguments.boolean,
   spawn = arguments.boolean,
-  was = NAMES,
+  was = arguments.name_or_names,
   fields = arguments.table,
   validate = arguments.callable,
 })

@@ -17,7 +17,9 @@ local roster = require("savepoint.world.roster")
 local saving = require("savepoint.world.saving")
 local schema = require("savepoint.schema.declarations")
 local state = require("savepoint.world.state")
+local tables = require("savepoint.base.tables")
 local walks = require("savepoint.world.walks")
+local world_options = require("savepoint.world.options")
 
 local SOURCE = arguments.rule("a snapshot, or the bytes of a save", function(source)
   return type(source) == "table" or type(source) == "string"
@@ -140,7 +142,7 @@ end
 --- A new list of the roots, in the order that they were added.
 ---@return any[]
 function World:roots()
-  return arguments.merge(roster.roots(state.of(self, "roots")))
+  return tables.merge(roster.roots(state.of(self, "roots")))
 end
 
 --- Walks the world, so that `get` and `id` know every child, and later saves know which fixed objects are gone.
@@ -166,7 +168,8 @@ end
 function World:save(path, options)
   local own = state.of_idle(self, "save")
   arguments.check("save", "the path", path, arguments.path)
-  return failure.catch(path, saving.to_file, own, state.options(own, "save", options, state.SAVE_RULES), path)
+  local resolved = world_options.of_call(own, "save", options, world_options.SAVE_RULES)
+  return failure.catch(path, saving.to_file, own, resolved, path)
 end
 
 --- Returns the world as a string.
@@ -176,7 +179,8 @@ end
 ---@return savepoint.Code? code
 function World:encode(options)
   local own = state.of_idle(self, "encode")
-  return failure.catch(nil, saving.to_string, own, state.options(own, "encode", options, state.SAVE_RULES))
+  local resolved = world_options.of_call(own, "encode", options, world_options.SAVE_RULES)
+  return failure.catch(nil, saving.to_string, own, resolved)
 end
 
 --- Saves in the background. The file holds the world as it was at this call.
@@ -186,7 +190,8 @@ end
 function World:save_async(path, options)
   local own = state.of_idle(self, "save_async")
   arguments.check("save_async", "the path", path, arguments.path)
-  return jobs.start(own, state.options(own, "save_async", options, state.ASYNC_RULES), path)
+  local resolved = world_options.of_call(own, "save_async", options, world_options.ASYNC_RULES)
+  return jobs.start(own, resolved, path)
 end
 
 local function take_snapshot(own, options)
@@ -200,7 +205,7 @@ end
 ---@return savepoint.Code? code
 function World:snapshot(options)
   local own = state.of_idle(self, "snapshot")
-  local resolved = state.options(own, "snapshot", options, state.SNAPSHOT_RULES)
+  local resolved = world_options.of_call(own, "snapshot", options, world_options.SNAPSHOT_RULES)
   return failure.catch(nil, state.exclusively, own, "snapshot", take_snapshot, resolved)
 end
 
@@ -213,13 +218,15 @@ end
 function World:load(path, options)
   local own = state.of_idle(self, "load")
   arguments.check("load", "the path", path, arguments.path)
-  return failure.catch(path, loading.from_file, own, state.options(own, "load", options, state.LOAD_RULES), path)
+  local resolved = world_options.of_call(own, "load", options, world_options.LOAD_RULES)
+  return failure.catch(path, loading.from_file, own, resolved, path)
 end
 
 local function with_source(world, call, work, source, options, rules)
   local own = state.of_idle(world, call)
   arguments.check(call, "the source", source, SOURCE)
-  local report, message, code = failure.catch(nil, work, own, state.options(own, call, options, rules), source)
+  local resolved = world_options.of_call(own, call, options, rules)
+  local report, message, code = failure.catch(nil, work, own, resolved, source)
   if report then
     return report
   elseif code == "corrupt" and type(source) == "string" and #source < LONGEST_PATH and source:find(PATH) then
@@ -236,7 +243,7 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function World:restore(source, options)
-  return with_source(self, "restore", loading.restore, source, options, state.LOAD_RULES)
+  return with_source(self, "restore", loading.restore, source, options, world_options.LOAD_RULES)
 end
 
 --- Makes every check of a load, and returns its report, with no change to the world.
@@ -246,7 +253,7 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function World:check(source, options)
-  return with_source(self, "check", loading.check, source, options, state.LOAD_RULES)
+  return with_source(self, "check", loading.check, source, options, world_options.LOAD_RULES)
 end
 
 --- Adds a snapshot's objects as new ones, with new IDs. The report's `ids` maps old to new.
@@ -256,7 +263,7 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function World:import(source, options)
-  return with_source(self, "import", import, source, options, state.IMPORT_RULES)
+  return with_source(self, "import", import, source, options, world_options.IMPORT_RULES)
 end
 
 --- Applies each object's data to a scratch instance and saves that. The diff shows what apply_save_data forgot.

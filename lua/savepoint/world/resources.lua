@@ -5,6 +5,7 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local kinds = require("savepoint.world.kinds")
 local registry = require("savepoint.value.registry")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Resource
 ---@field name string
@@ -18,7 +19,10 @@ local resources = {}
 ---@return function?
 function resources.hook(resource, name)
   local own = core.look_up(resource.value, name)
-  return resource.hooks[name] or type(own) == "function" and own or nil
+  if type(own) ~= "function" then
+    own = nil -- a key of its data
+  end
+  return resource.hooks[name] or own
 end
 
 ---@param state savepoint.State
@@ -29,7 +33,7 @@ function resources.register(state, name, value, hooks)
   arguments.check("resource", "the name", name, arguments.name)
   local call = "resource " .. core.quote(name)
   arguments.check(call, "its value", value, arguments.object)
-  hooks = arguments.merge(arguments.options(call, hooks, kinds.HOOK_RULES, "hook"))
+  hooks = tables.merge(arguments.options(call, hooks, kinds.HOOK_RULES, "hook"))
   local resource = { name = name, value = value, hooks = hooks }
   local gets, applies = resources.hook(resource, "get_save_data"), resources.hook(resource, "apply_save_data")
   if not gets ~= not applies or type(value) == "userdata" and not gets then

@@ -127,6 +127,18 @@ function roster.next_id(state, counter, object, is_taken)
   return failure.raise("invalid", "ids: it returns only IDs that are in use") --[[@as any]], counter
 end
 
+--- The ID that was generated for an object, unless a load gave it to another while the object was out of the world.
+---@param state savepoint.State
+---@param object any
+---@return savepoint.Id?
+local function earlier_id(state, object)
+  local id = state.generated[object]
+  local holder = find(state, id)
+  if not holder or rawequal(holder, object) then
+    return id
+  end
+end
+
 --- Reads the IDs of the roots that were added since it last ran, and gives one to each that needs it.
 ---@param state savepoint.State
 function roster.read_ids(state)
@@ -142,9 +154,7 @@ function roster.read_ids(state)
       roster.note_fixed(members, { id })
     end
     state.transient_roots[object] = kind.transient or nil
-    -- While it was out of the world, a load may have given its generated ID to another.
-    local holder = not id and find(state, state.generated[object])
-    id = id or (not holder or rawequal(holder, object)) and state.generated[object]
+    id = id or earlier_id(state, object)
     if id then
       members.added[id] = object
     elseif not kind.fixed then

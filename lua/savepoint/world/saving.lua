@@ -1,6 +1,5 @@
 -- A live world to a snapshot, a string or a file. These raise failures; the world's methods return them.
 
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local formats = require("savepoint.value.formats")
 local headers = require("savepoint.snapshot.headers")
@@ -9,6 +8,7 @@ local roster = require("savepoint.world.roster")
 local schema = require("savepoint.schema.declarations")
 local snapshots = require("savepoint.snapshot.snapshots")
 local state_of_world = require("savepoint.world.state")
+local tables = require("savepoint.base.tables")
 local unclaimed = require("savepoint.world.unclaimed")
 local uuid = require("savepoint.base.uuid")
 local validation = require("savepoint.schema.validation")
@@ -29,7 +29,7 @@ local function make_header(state, image, options)
   local declared = schema.of(state)
   local declarations, fingerprint = declared.declarations, declared.fingerprint
   if state.unclaimed.schema then
-    declarations = arguments.merge(state.unclaimed.schema, declarations)
+    declarations = tables.merge(state.unclaimed.schema, declarations)
     fingerprint = schema.fingerprint(declarations)
   end
   return headers.check({

@@ -1,58 +1,12 @@
--- What a world holds, the options of its calls, and the guard that lets one save or load run at a time.
+-- What a world holds, and the guard that lets one save or load run at a time.
 
-local arguments = require("savepoint.base.arguments")
 local failure = require("savepoint.base.failure")
-local formats = require("savepoint.value.formats")
 local kinds = require("savepoint.world.kinds")
-local limits = require("savepoint.base.limits")
 local registry = require("savepoint.value.registry")
 local roster = require("savepoint.world.roster")
 local unclaimed = require("savepoint.world.unclaimed")
 local uuid = require("savepoint.base.uuid")
-
----@class savepoint.WalkOptions
----@field meta? any Goes in the header: play time, a thumbnail's bytes.
----@field level? string
----@field dangling? "error"|"drop" A link to an object that is not in the world. Default "error".
----@field strict? boolean No declared field may be missing, even one that has a default.
----@field limits? savepoint.Limits
-
----@class savepoint.SaveOptions: savepoint.WalkOptions, savepoint.FormatOptions
-
----@class savepoint.AsyncOptions: savepoint.SaveOptions
----@field fork? boolean A forked child does the walk too.
----@field timeout? number Seconds after which a forked child is stopped.
-
----@alias savepoint.Absent "remove"|"keep"|"error"
-
----@class savepoint.LoadOptions
----@field level? string Refuse a save of any other level.
----@field absent? savepoint.Absent|fun(object: any): savepoint.Absent A live object that the save lacks.
----@field unknown? "skip"|"error"|"keep" A saved kind, fixed ID, constant or resource that the game lacks.
----@field dangling? "error"|"drop" A link to an ID that the save lacks. Default "error".
----@field strict? boolean The roster must match exactly, and no declared field may be unknown or missing.
----@field fresh? boolean Reuse nothing that can be spawned.
----@field limits? savepoint.Limits
-
----@class savepoint.SnapshotOptions: savepoint.WalkOptions
----@field traits? string[] Only these keys of save data, and only objects that have one of them.
----@field kinds? string[] Only objects of these kinds.
----@field roots? any[] Only these objects, or IDs, and what they own.
----@field resources? boolean|string[] Default true.
----@field precision? integer Decimals to round floats to.
----@field omit_defaults? boolean
-
---- Besides its own, a world takes a default for any option of its calls.
----@class savepoint.WorldOptions: savepoint.AsyncOptions, savepoint.LoadOptions, savepoint.SnapshotOptions
----@field version? integer The game's. Default 1.
----@field migrations? table<integer, fun(snapshot: savepoint.Snapshot)> By the version that each leads to.
----@field ids? "counter"|"uuid"|fun(object: any): savepoint.Id
----@field id_field? string Default "save_id".
----@field kind_of? fun(entity: table): string? Names the kind of a bare table.
-
---- The options of one call, with the world's defaults and limits filled in.
----@class savepoint.Options: savepoint.WorldOptions
----@field limits savepoint.Limits
+local world_options = require("savepoint.world.options")
 
 ---@class savepoint.State
 ---@field version integer
@@ -83,68 +37,31 @@ local uuid = require("savepoint.base.uuid")
 -- A world keeps its state under this key, out of the game's reach.
 local STATE = {}
 
-local WALK = {
-  meta = arguments.anything,
-  level = arguments.string,
-  dangling = arguments.one_of("error", "drop"),
-  strict = arguments.boolean,
-  limits = arguments.table,
-}
-
 local state = {}
 
-state.SAVE_RULES = arguments.merge(WALK, formats.RULES)
-state.ASYNC_RULES = arguments.merge(state.SAVE_RULES, {
-  fork = arguments.boolean,
-  timeout = arguments.rule("a number of seconds above 0", function(value)
-    return type(value) == "number" and value > 0
-  end),
-})
-state.IMPORT_RULES = {
-  unknown = arguments.one_of("skip", "error", "keep"),
-  dangling = WALK.dangling,
-  limits = WALK.limits,
-}
-state.LOAD_RULES = arguments.merge(state.IMPORT_RULES, {
-  level = arguments.string,
-  absent = arguments.either(arguments.one_of("remove", "keep", "error"), arguments.callable),
-  strict = arguments.boolean,
-  fresh = arguments.boolean,
-})
-state.SNAPSHOT_RULES = arguments.merge(WALK, {
-  traits = arguments.list_of("keys", arguments.string),
-  kinds = arguments.list_of("names", arguments.name),
-  roots = arguments.list_of("objects or IDs", arguments.either(arguments.object, arguments.id)),
-  resources = arguments.either(arguments.boolean, arguments.list_of("names", arguments.name)),
-  precision = arguments.whole(0, 17),
-  omit_defaults = arguments.boolean,
-})
-
-local WORLD_RULES = arguments.merge(state.ASYNC_RULES, state.LOAD_RULES, state.SNAPSHOT_RULES, {
-  version = arguments.whole(0),
-  migrations = arguments.table,
-  ids = arguments.either(arguments.one_of("counter", "uuid"), arguments.callable),
-  id_field = arguments.name,
-  kind_of = arguments.callable,
-})
+--- The function that the `ids` option stands for; nil for the counter.
+---@param ids any
+---@return function?
+local function id_maker(ids)
+  if ids == "uuid" then
+    return uuid
+  elseif ids ~= "counter" then
+    return ids
+  end
+end
 
 --- A table that holds a new world's state.
 ---@param given savepoint.WorldOptions?
 ---@return table
 function state.new(given)
-  local options = arguments.merge(arguments.options("world", given, WORLD_RULES))
-  options.limits = limits.resolve("world", options.limits)
-  for version, migration in pairs(options.migrations or {}) do
-    arguments.check("world", "a key of migrations", version, WORLD_RULES.version)
-    arguments.check("world", "migration " .. version, migration, arguments.callable)
-  end
+  local options = world_options.of_world(given)
   ---@type savepoint.State
   local created = {
     version = math.floor(options.version or 1),
     migrations = options.migrations or {},
     defaults = options,
     id_field = options.id_field or "save_id",
-    make_id = options.ids == "uuid" and uuid or options.ids ~= "counter" and options.ids or nil,
+    make_id = id_maker(options.ids),
     kind_of = options.kind_of,
     registry = registry.new(),
     resources = {},
@@ -187,20 +104,6 @@ function state.of_idle(world, call)
     failure.slip(pattern, call, found.busy)
   end
   return found
-end
-
----@param world_state savepoint.State
----@param call string
----@param given table?
----@param rules table<string, savepoint.Rule>
----@return savepoint.Options
-function state.options(world_state, call, given, rules)
-  if given == nil then
-    return world_state.defaults
-  end
-  local options = arguments.merge(world_state.defaults, arguments.options(call, given, rules))
-  options.limits = limits.resolve(call, given.limits, world_state.defaults.limits)
-  return options
 end
 
 local function with_ids_read(work, world_state, ...)

@@ -1,10 +1,10 @@
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local notation = require("savepoint.snapshot.notation")
 local options = require("savepoint.cli.options")
 local output = require("savepoint.cli.output")
 local saves = require("savepoint.cli.saves")
+local tables = require("savepoint.base.tables")
 
 local ROOM = 200
 
@@ -27,7 +27,7 @@ local function make_report(save)
     report[key] = header[key]
   end
   if save.snapshot then
-    report.kinds, report.resources = {}, arguments.sorted_keys(save.snapshot.resources)
+    report.kinds, report.resources = {}, tables.sorted_keys(save.snapshot.resources)
     for _, record in ipairs(save.snapshot.objects) do
       if record.kind then
         report.kinds[record.kind] = (report.kinds[record.kind] or 0) + 1

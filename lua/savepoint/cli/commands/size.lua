@@ -1,4 +1,3 @@
-local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
@@ -6,6 +5,7 @@ local notation = require("savepoint.snapshot.notation")
 local options = require("savepoint.cli.options")
 local output = require("savepoint.cli.output")
 local saves = require("savepoint.cli.saves")
+local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Share
 ---@field name string
@@ -70,19 +70,19 @@ end
 
 --- The share of some tables of one sort, field by field. Keys that are not strings count as one field.
 ---@param name string
----@param tables table[]
+---@param records table[]
 ---@param seen table<table, true>
 ---@return savepoint.Share
-local function measure(name, tables, seen)
+local function measure(name, records, seen)
   local columns, fields, overhead = {}, {}, packed_size({})
-  for _, data in ipairs(tables) do
+  for _, data in ipairs(records) do
     for key, value in next, data do
       local field = (type(key) == "string" or key == ID) and key or OTHER_KEYS
       columns[field] = columns[field] or {}
       table.insert(columns[field], value)
     end
   end
-  for position, field in ipairs(arguments.sorted_keys(columns)) do
+  for position, field in ipairs(tables.sorted_keys(columns)) do
     flatten(columns[field], seen)
     local bytes = math.max(packed_size(columns[field]) - overhead, #columns[field])
     fields[position] = { name = TITLES[field] or notation.name(field), bytes = bytes }
@@ -102,11 +102,11 @@ local function find_shares(save)
     record.data[ID] = record.id
     table.insert(by_kind[kind], record.data)
   end
-  for position, kind in ipairs(arguments.sorted_keys(by_kind)) do
+  for position, kind in ipairs(tables.sorted_keys(by_kind)) do
     shares[position] = measure(kind, by_kind[kind], seen)
     shares[position].objects = #by_kind[kind]
   end
-  for _, name in ipairs(arguments.sorted_keys(snapshot.resources)) do
+  for _, name in ipairs(tables.sorted_keys(snapshot.resources)) do
     local title = save.is_plain and "(value)" or "resource " .. core.quote(name)
     shares[#shares + 1] = measure(title, { snapshot.resources[name] }, seen)
   end
