@@ -5,6 +5,7 @@ local by_hand = require("by_hand")
 local game = require("game")
 local levels = require("levels")
 local measure = require("measure")
+local probe = require("probe")
 local savepoint = require("savepoint")
 
 local IDLE_FRAMES = 20
@@ -79,6 +80,7 @@ return function(bench)
   local seconds = measure.race({
     by_hand = alone(save_by_hand),
     forked = alone(start, true),
+    plain_fork = alone(probe.fork),
     threaded = alone(start, false),
     walk = alone(function()
       return world:encode()
@@ -108,6 +110,7 @@ return function(bench)
   local theirs = "by hand with " .. baseline.name
   bench.section(("Background saves: the call, for game.lua at %d objects"):format(count), theirs)
   bench.row(measure.speed_row("forked", seconds.forked, seconds.by_hand, baseline.has_targets and 100 or nil))
+  bench.row(measure.floor_row(seconds.plain_fork, seconds.by_hand))
   bench.row(measure.speed_row("threaded", seconds.threaded, seconds.by_hand))
 
   local row = measure.speed_row("threaded", seconds.threaded, seconds.walk)

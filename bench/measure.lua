@@ -97,7 +97,7 @@ function measure.speed_row(name, ours, theirs, target)
   return row
 end
 
---- A row for what Lua's own API costs in the row above: a C walk that reads every value, and does nothing else.
+--- A row for the least that the row above could cost, such as a C walk that only reads every value.
 ---@param floor number seconds
 ---@param theirs number seconds
 ---@return savepoint.BenchRow

@@ -38,8 +38,7 @@ static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int dep
   }
   luaL_checkstack(L, DIGEST_SLOTS, NULL);
   int top = lua_gettop(L);
-  const void *metatable;
-  SpNature nature = sp_nature(order->natures, L, index, lua_type(L, index), &metatable);
+  SpNature nature = sp_nature(order->natures, L, index, lua_type(L, index), sp_metatable_address(L, index));
   uint64_t sum = 0;
   if (nature == SP_IS_PLAIN) {
     sum = digest_table(L, order, index, depth);
@@ -63,8 +62,7 @@ static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int dep
 static bool find_sort_key(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *item) {
   int key = lua_gettop(L) + 1;
   int type = sp_rawgeti(L, entries, 2 * (int)item->position + 1);
-  const void *metatable;
-  bool is_ref = sp_nature(order->natures, L, key, type, &metatable) == SP_IS_REF;
+  bool is_ref = sp_nature(order->natures, L, key, type, sp_metatable_address(L, key)) == SP_IS_REF;
   item->key = is_ref ? sp_to_scalar(L, -1) : sp_integer_scalar((int64_t)digest(L, order, key, DIGEST_DEPTH));
   lua_settop(L, key - 1);
   return is_ref;

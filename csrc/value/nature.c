@@ -63,7 +63,7 @@ static SpNature unpack_stand_in(lua_State *L) {
   return (SpNature)sort;
 }
 
-SpNature sp_look_closer(SpNatures *natures, lua_State *L, int index, int type, const void **metatable) {
+SpNature sp_nature(SpNatures *natures, lua_State *L, int index, int type, const void *metatable) {
   if (natures->stand_ins) {
     lua_pushvalue(L, index);
     if (sp_rawget(L, natures->stand_ins) != LUA_TNIL) {
@@ -80,10 +80,10 @@ SpNature sp_look_closer(SpNatures *natures, lua_State *L, int index, int type, c
     }
     lua_pop(L, 1);
   }
-  if (!*metatable) {
+  if (!metatable) {
     return type == LUA_TTABLE ? SP_IS_PLAIN : SP_IS_FOREIGN;
   }
-  uint32_t known = sp_map_get(&natures->by_metatable, sp_address_key(*metatable));
+  uint32_t known = sp_map_get(&natures->by_metatable, sp_address_key(metatable));
   if (known == 0) {
     known = learn_metatable(natures, L, index);
   }

@@ -41,19 +41,17 @@ SP_INLINE bool sp_may_stand_in(const SpNatures *natures, lua_State *L, int index
   return found;
 }
 
-// The nature of a value that has a metatable, is no table, or may be a constant.
-SpNature sp_look_closer(SpNatures *natures, lua_State *L, int index, int type, const void **metatable);
+// The nature of the value at the absolute `index`, given its Lua type and its metatable.
+SpNature sp_nature(SpNatures *natures, lua_State *L, int index, int type, const void *metatable);
 
-// The nature of the value at the absolute `index`, whose Lua type is `type`. Sets `metatable`, or NULL.
-SP_INLINE SpNature sp_nature(SpNatures *natures, lua_State *L, int index, int type, const void **metatable) {
-  *metatable = NULL;
+// NULL for a value that has none.
+SP_INLINE const void *sp_metatable_address(lua_State *L, int index) {
+  const void *metatable = NULL;
   if (lua_getmetatable(L, index)) {
-    *metatable = lua_topointer(L, -1);
+    metatable = lua_topointer(L, -1);
     lua_pop(L, 1);
-  } else if (type == LUA_TTABLE && !natures->stand_ins) {
-    return SP_IS_PLAIN;
   }
-  return sp_look_closer(natures, L, index, type, metatable);
+  return metatable;
 }
 
 #endif

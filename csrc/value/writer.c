@@ -260,9 +260,8 @@ static void write_named(SpWriter *writer, int index, SpNature nature) {
   lua_pop(L, 1);
 }
 
-static bool begin_reference(SpWriter *writer, int index, int type, bool copy) {
-  const void *metatable;
-  SpNature nature = sp_nature(&writer->natures, writer->L, index, type, &metatable);
+static bool begin_reference(SpWriter *writer, int index, int type, const void *metatable, bool copy) {
+  SpNature nature = sp_nature(&writer->natures, writer->L, index, type, metatable);
   if (nature < SP_IS_TAGGED) {
     write_named(writer, index, nature);
     return false;
@@ -294,17 +293,16 @@ static bool begin_reference(SpWriter *writer, int index, int type, bool copy) {
 // Most tables have no metatable and a few keys, and those keys show that they are no objects.
 static bool begin_any_table(SpWriter *writer, int index) {
   lua_State *L = writer->L;
+  const void *metatable = sp_metatable_address(L, index);
   int base = lua_gettop(L);
   bool keys_tell = !writer->client.write_object || writer->dictionary.marking_keys[0];
-  if (!keys_tell || !has_room(writer, base) || lua_getmetatable(L, index) ||
-      sp_may_stand_in(&writer->natures, L, index)) {
-    lua_settop(L, base);
-    return begin_reference(writer, index, LUA_TTABLE, false);
+  if (metatable || !keys_tell || !has_room(writer, base) || sp_may_stand_in(&writer->natures, L, index)) {
+    return begin_reference(writer, index, LUA_TTABLE, metatable, false);
   }
   Gathered entries = gather(writer, index, base);
   if (writer->client.write_object && (entries.layout ? entries.layout->is_marked : !entries.is_small)) {
     lua_settop(L, base);
-    return begin_reference(writer, index, LUA_TTABLE, false);
+    return begin_reference(writer, index, LUA_TTABLE, NULL, false);
   }
   if (!is_new(writer, index)) {
     lua_settop(L, base);
@@ -337,7 +335,7 @@ SP_INLINE bool begin_value(SpWriter *writer, int index, int type) {
   } else if (type == LUA_TNIL) {
     sp_put_tag(L, &writer->out, SP_TAG_NIL);
   } else {
-    return begin_reference(writer, index, type, false);
+    return begin_reference(writer, index, type, sp_metatable_address(L, index), false);
   }
   return false;
 }
@@ -460,7 +458,7 @@ static bool write_typed(SpWriter *writer, SpWriterFrame *frame) {
     return begin_table(writer, frame->table);
   }
   if (frame->nature == SP_IS_ENCODED && lua_istable(writer->L, frame->table)) {
-    return begin_reference(writer, frame->table, LUA_TTABLE, true);
+    return begin_reference(writer, frame->table, LUA_TTABLE, sp_metatable_address(writer->L, frame->table), true);
   }
   return begin_slot(writer, frame->table);
 }

@@ -128,13 +128,7 @@ static SP_APART void revisit_tables(SpWalk *walk) {
 }
 
 static bool classify_any(SpWalk *walk, int index, SpClass *class) {
-  lua_State *L = walk->builder.writer.L;
-  const void *metatable = NULL;
-  if (lua_getmetatable(L, index)) {
-    metatable = lua_topointer(L, -1);
-    lua_pop(L, 1);
-  }
-  return sp_classify(walk, index, metatable, class) == SP_AN_OBJECT;
+  return sp_classify(walk, index, sp_metatable_address(walk->builder.writer.L, index), class) == SP_AN_OBJECT;
 }
 
 // Pops why the record could not be made. Its children are taken to be those that the world last knew.

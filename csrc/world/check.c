@@ -119,13 +119,18 @@ SP_INLINE bool check_value(SpChecker *checker, SpField *field, unsigned mode, Sp
   return false;
 }
 
+// What is known of the keys of a frame that has a shape.
+SP_INLINE SpKeyField *key_fields_of(const SpChecker *checker, const SpCheckFrame *frame) {
+  return SP_ITEMS(SpKeyField, checker->key_fields) +
+         (frame->keys - SP_ITEMS(const uint32_t, checker->image->document.keys));
+}
+
 // The declared field of the key at hand in a record; NULL if there is none.
 SP_INLINE SpField *find_field(SpChecker *checker, SpCheckFrame *frame) {
   SpKeyField uncached = {0};
   SpKeyField *cached = &uncached;
   if (frame->keys) {
-    const uint32_t *all_keys = SP_ITEMS(const uint32_t, checker->image->document.keys);
-    cached = &SP_ITEMS(SpKeyField, checker->key_fields)[frame->keys - all_keys + frame->next - 1];
+    cached = &key_fields_of(checker, frame)[frame->next - 1];
   }
   if (cached->record != frame->field) {
     SpScalar key = key_at(checker, checker->depth - 1);
@@ -164,12 +169,7 @@ SP_INLINE void check_entry(SpChecker *checker, SpCheckFrame *frame, unsigned mod
     }
     return;
   }
-  if (field && field->takes_any_float && *checker->cursor.at == SP_TAG_FLOAT &&
-      isfinite(sp_get_float(checker->cursor.at + 1))) {
-    checker->cursor.at += 9; // most of a world is these; the image has been scanned, or was built here
-    return;
-  }
-  SpToken token;
+  SpToken token = {0};
   // A mention opens no frame, so `frame` is still good.
   if (check_value(checker, field, mode, &token) && frame->tag == SP_TAG_ARRAY) {
     if ((frame->mode & SP_OWNING) || (frame->field && frame->field->type == SP_FIELD_LIST)) {
@@ -177,6 +177,29 @@ SP_INLINE void check_entry(SpChecker *checker, SpCheckFrame *frame, unsigned mod
       *tag = (uint8_t)((*tag & SP_SHARED_BIT) | SP_TAG_LIST);
     }
   }
+}
+
+// Most of a world is scalars in records whose keys have been looked up before, and this takes a run of those.
+SP_INLINE void check_known_scalars(SpChecker *checker, SpCheckFrame *frame) {
+  const SpField *record = frame->field;
+  const SpKeyField *known = key_fields_of(checker, frame);
+  SpCursor cursor = checker->cursor;
+  for (; frame->next < frame->count && sp_starts_scalar(*cursor.at); frame->next++) {
+    SpField *field = known[frame->next].field;
+    if (known[frame->next].record != record || !field || field->found_in == record->opened) {
+      break;
+    }
+    SpCursor after = cursor;
+    SpToken token = {0};
+    sp_take_token(&after, &token);
+    if (!sp_fits_as_it_is(field, &token.scalar)) {
+      break;
+    }
+    cursor.at = after.at;
+    field->found_in = record->opened;
+    frame->required_found += !field->optional;
+  }
+  checker->cursor.at = cursor.at;
 }
 
 static void check_pair(SpChecker *checker, SpCheckFrame *frame) {
@@ -204,11 +227,12 @@ static void check_record(SpChecker *checker, const SpEntry *entry) {
   check_value(checker, checker->kind ? checker->kind->fields : NULL, 0, &token);
   while (checker->depth > 0) {
     SpCheckFrame *frame = sp_check_frame(checker, checker->depth - 1);
+    if (frame->keys && frame->field) {
+      check_known_scalars(checker, frame);
+    }
     if (frame->next < frame->count) {
-      for (uint32_t depth = checker->depth; depth == checker->depth && frame->next < frame->count;) {
-        frame->next++;
-        check_entry(checker, frame, frame->mode);
-      }
+      frame->next++;
+      check_entry(checker, frame, frame->mode);
     } else if (frame->pairs > 0) {
       check_pair(checker, frame);
     } else {

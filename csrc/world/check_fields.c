@@ -29,46 +29,12 @@ void sp_fail_expected(const SpChecker *checker, const SpField *field, const SpTo
   sp_fail(checker->L, "invalid", "%s", message.text);
 }
 
-SP_INLINE double to_float(const SpScalar *number) {
-  return number->type == SP_FLOAT ? number->number : (double)number->integer;
-}
-
-SP_INLINE bool is_below(const SpScalar *a, const SpScalar *b) {
-  return a->type == SP_INTEGER && b->type == SP_INTEGER ? a->integer < b->integer : to_float(a) < to_float(b);
-}
-
-bool sp_is_among(const SpScalars *choices, const SpScalar *scalar) {
-  for (uint32_t i = 0; i < choices->count; i++) {
-    const SpScalar *choice = &choices->items[i];
-    if (choice->type == SP_STRING ? sp_same_string(choice, scalar)
-                                  : !is_below(choice, scalar) && !is_below(scalar, choice)) {
-      return true;
-    }
-  }
-  return choices->count == 0;
-}
-
-SP_INLINE bool is_in_range(const SpField *field, const SpScalar *number) {
-  return (field->min.type == SP_NONE || !is_below(number, &field->min)) &&
-         (field->max.type == SP_NONE || !is_below(&field->max, number));
-}
-
 void sp_check_scalar(SpChecker *checker, const SpField *field, const SpScalar *scalar) {
   SpScalar value = *scalar;
-  bool fits = false;
-  if (field->type == SP_FIELD_NUMBER) {
-    fits =
-        (value.type == SP_INTEGER || (value.type == SP_FLOAT && isfinite(value.number))) && is_in_range(field, &value);
-  } else if (field->type == SP_FIELD_INTEGER) {
-    fits = (value.type == SP_INTEGER || sp_make_integer(&value)) && is_in_range(field, &value);
-    if (scalar->type == SP_FLOAT) {
-      sp_mark_untidy(checker);
-    }
-  } else {
-    fits = value.type == (field->type == SP_FIELD_STRING ? SP_STRING : SP_BOOLEAN) &&
-           (field->type == SP_FIELD_STRING || field->type == SP_FIELD_BOOLEAN);
+  if (field->type == SP_FIELD_INTEGER && value.type == SP_FLOAT && sp_make_integer(&value)) {
+    sp_mark_untidy(checker);
   }
-  if (!fits || (field->choices.count > 0 && !sp_is_among(&field->choices, &value))) {
+  if (!sp_fits_as_it_is(field, &value)) {
     sp_fail_expected(checker, field, &(SpToken){.tag = SP_TAG_STRING, .scalar = *scalar});
   }
 }

@@ -64,7 +64,7 @@ void sp_mark_untidy(SpChecker *checker);
 _Noreturn void sp_fail_expected(const SpChecker *checker, const SpField *field, const SpToken *token);
 void sp_check_scalar(SpChecker *checker, const SpField *field, const SpScalar *scalar);
 void sp_check_table(const SpChecker *checker, const SpField *field, const SpToken *token);
-bool sp_is_among(const SpScalars *choices, const SpScalar *scalar);
+
 // Refuses, or reports, a key that the record does not declare.
 void sp_check_unknown_field(SpChecker *checker, const SpField *record, const SpScalar *key);
 // Refuses, or marks as untidy, the record that has just closed without all of its required fields.

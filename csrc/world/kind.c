@@ -75,10 +75,7 @@ int sp_compile_kind(lua_State *L) {
                             .fields = field_count > 0 ? compiled->fields : NULL};
   for (size_t i = 0; i < field_count; i++) {
     lua_rawgeti(L, NODES, (int)i + 1);
-    SpField *field = &compiled->fields[i];
-    *field = compile_field(L, lua_gettop(L), compiled->fields, &scalars);
-    field->takes_any_float = field->type == SP_FIELD_NUMBER && field->min.type == SP_NONE &&
-                             field->max.type == SP_NONE && field->choices.count == 0;
+    compiled->fields[i] = compile_field(L, lua_gettop(L), compiled->fields, &scalars);
     lua_pop(L, 1);
   }
   return 1;

@@ -27,7 +27,6 @@ typedef struct SpField SpField;
 struct SpField {
   SpFieldType type;
   bool optional, weak, has_default, has_zero;
-  bool takes_any_float;            // that is finite
   SpScalar name, min, max, length; // SP_NONE where there is none
   SpScalars choices;               // the values, kinds or type that it accepts; all, if there are none
   SpField *inner;                  // what a list or map is of; or a record's fields, in the order of their names
@@ -51,6 +50,39 @@ int sp_compile_kind(lua_State *L);
 // The SpKind of the kind's Lua table at `index`.
 const SpKind *sp_to_kind(lua_State *L, int index);
 SpField *sp_find_field(const SpField *record, const SpScalar *name);
+
+SP_INLINE bool sp_is_below(const SpScalar *a, const SpScalar *b) {
+  if (a->type == SP_INTEGER && b->type == SP_INTEGER) {
+    return a->integer < b->integer;
+  }
+  return (a->type == SP_FLOAT ? a->number : (double)a->integer) <
+         (b->type == SP_FLOAT ? b->number : (double)b->integer);
+}
+
+SP_INLINE bool sp_is_among(const SpScalars *choices, const SpScalar *scalar) {
+  for (uint32_t i = 0; i < choices->count; i++) {
+    const SpScalar *choice = &choices->items[i];
+    if (choice->type == SP_STRING ? sp_same_string(choice, scalar)
+                                  : !sp_is_below(choice, scalar) && !sp_is_below(scalar, choice)) {
+      return true;
+    }
+  }
+  return choices->count == 0;
+}
+
+// Whether the field takes the scalar, without turning 3.0 into 3.
+SP_INLINE bool sp_fits_as_it_is(const SpField *field, const SpScalar *value) {
+  if (value->type == SP_STRING) {
+    return field->type == SP_FIELD_STRING && sp_is_among(&field->choices, value);
+  }
+  if (value->type != SP_INTEGER && value->type != SP_FLOAT) {
+    return field->type == SP_FIELD_BOOLEAN && value->type == SP_BOOLEAN;
+  }
+  bool is_of_type = value->type == SP_FLOAT ? field->type == SP_FIELD_NUMBER && isfinite(value->number)
+                                            : field->type == SP_FIELD_NUMBER || field->type == SP_FIELD_INTEGER;
+  return is_of_type && (field->min.type == SP_NONE || !sp_is_below(value, &field->min)) &&
+         (field->max.type == SP_NONE || !sp_is_below(&field->max, value)) && sp_is_among(&field->choices, value);
+}
 
 SP_INLINE bool sp_owns_under(const SpKind *kind, const SpScalar *key) {
   for (uint32_t i = 0; i < kind->owning_keys.count; i++) {

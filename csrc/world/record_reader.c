@@ -89,7 +89,7 @@ int sp_spawn_blanks(lua_State *L) {
     int number = (int)lua_tointeger(L, -1);
     const SpEntry *entry = sp_entry(image, (uint32_t)number - 1);
     SpCursor cursor = sp_cursor(L, &image->document, entry->offset);
-    SpToken token;
+    SpToken token = {0};
     sp_take_table(&cursor, &token, *cursor.at++);
     if (sp_rawgeti(L, METATABLES, entry->kind) != LUA_TTABLE) {
       break;
