@@ -47,6 +47,16 @@ for _, format in ipairs(helpers.FORMATS) do
       assert.is_nil(on:snapshot().unclaimed)
     end)
 
+    it("a partial snapshot does not take a kept record from its owner", function()
+      turret.data.children = { new("Crate", "ammo", { children = { new("Crate", "shell") } }) }
+      local off = pass(world, (game()))
+      local crates = assert(off:snapshot({ kinds = { "Crate" } }))
+      assert.are.equal(2, #crates.objects)
+      assert.are.same({}, assert(off:restore(crates)).spawned)
+      assert.are.equal(3, #off:snapshot({ roots = { "turret" } }).objects)
+      assert.are.same(world:snapshot().objects, pass(off, (game(mod_kinds()))):snapshot().objects)
+    end)
+
     it("a kept child becomes a root, and live objects' mentions of it are dropped", function()
       world:remove(turret)
       crate.data = { children = { turret }, guard = turret }

@@ -135,17 +135,19 @@ end
 local function judge_the_rest(state, plan, records)
   local live, reused = plan.live --[[@as savepoint.Image]], plan.saved.objects
   local order, parents, stays, judge = live.order, live.parents, {}, nil
+  local partial, record_count = plan.partial, plan.saved.record_count
   for position = 1, #order do
     local entry = order[position]
     local record, owner_stays = records[entry], stays[parents[entry]]
-    if owner_stays or not reused[record] then
+    local is_outside = partial and record and record > record_count -- a partial snapshot only mentions it
+    if owner_stays or is_outside or not reused[record] then
       local object, id = live.objects[entry], live.ids[entry] --[[@as savepoint.Id?]]
       -- What a kept owner holds is not the save's object just because the counter gave both one number.
-      local is_namesake = record and owner_stays and not plan.partial and is_counted(state, object)
+      local is_namesake = record and owner_stays and not partial and is_counted(state, object)
       if is_namesake then
         reused[record], id = nil, nil
       end
-      if not reused[record] or record > plan.saved.record_count then
+      if is_outside or not reused[record] then
         judge = judge or matching.absence_judge(plan, live)
         stays[entry] = judge(entry, owner_stays and (is_namesake or not matching.loaded_entry(plan, id)))
         table.insert(stays[entry] and plan.staying or plan.leaving, entry)

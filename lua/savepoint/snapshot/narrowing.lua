@@ -37,6 +37,33 @@ local function find_subtrees(state, roots)
   return ids, inside
 end
 
+--- Removes the other keys.
+---@param data table
+---@param traits table<string, true>
+---@return boolean has_any
+local function keep_traits(data, traits)
+  for key in next, data do
+    if not traits[key] then
+      data[key] = nil
+    end
+  end
+  return not rawequal(next(data), nil)
+end
+
+--- A kept record goes only with its owner. Alone, a restore would spawn it, and so take it from that owner.
+---@param state savepoint.State
+---@param is_kept table<savepoint.Id, true>
+---@param chosen table<savepoint.Id, any>
+local function leave_out_strays(state, is_kept, chosen)
+  local image = state.roster.walked --[[@as savepoint.Image]]
+  for _, entry in ipairs(image.order) do
+    local id, owner = image.ids[entry], image.ids[image.parents[entry]]
+    if is_kept[id] and owner and not chosen[owner] then
+      chosen[id] = nil
+    end
+  end
+end
+
 ---@param state savepoint.State
 ---@param snapshot savepoint.Snapshot
 ---@param options savepoint.Options
@@ -46,16 +73,14 @@ local function select_objects(state, snapshot, options)
     root_ids, inside = find_subtrees(state, options.roots)
   end
   local kinds, traits = options.kinds and tables.set_of(options.kinds), options.traits and tables.set_of(options.traits)
+  for _, record in ipairs(snapshot.objects) do
+    local is_wanted = (not inside or inside[record.id]) and (not kinds or kinds[record.kind])
+    chosen[record.id] = is_wanted and (not traits or keep_traits(record.data, traits))
+  end
+  if snapshot.unclaimed then
+    leave_out_strays(state, tables.set_of(snapshot.unclaimed), chosen)
+  end
   snapshot.objects = filter(snapshot.objects, function(record)
-    if traits then
-      for key in next, record.data do
-        if not traits[key] then
-          record.data[key] = nil
-        end
-      end
-    end
-    local is_chosen = (not inside or inside[record.id]) and (not kinds or kinds[record.kind])
-    chosen[record.id] = is_chosen and (not traits or next(record.data) ~= nil)
     return chosen[record.id]
   end)
   local function was_chosen(id)

@@ -171,12 +171,4 @@ function jobs.launch(state, options, path, prepare, name)
   return job, started == true
 end
 
----@param state savepoint.State
----@param options savepoint.Options
----@param path string
----@return savepoint.Job
-function jobs.start(state, options, path)
-  return (jobs.launch(state, options, path))
-end
-
 return jobs

@@ -191,7 +191,7 @@ function World:save_async(path, options)
   local own = state.of_idle(self, "save_async")
   arguments.check("save_async", "the path", path, arguments.path)
   local resolved = world_options.of_call(own, "save_async", options, world_options.ASYNC_RULES)
-  return jobs.start(own, resolved, path)
+  return (jobs.launch(own, resolved, path))
 end
 
 local function take_snapshot(own, options)
