@@ -157,6 +157,19 @@ for _, format in ipairs(helpers.FORMATS) do
       assert.are.same({ id }, off:snapshot().unclaimed)
     end)
 
+    it("a kept owner's children close up when a live object takes the ID of one", function()
+      local off, make = game()
+      local objects = {
+        { id = "rack", kind = "Rack", data = { children = { savepoint.ref("a"), savepoint.ref("b") } } },
+        { id = "a", kind = "Rack", parent = "rack" },
+        { id = "b", kind = "Rack", parent = "rack" },
+      }
+      assert(off:restore({ savepoint = 1, objects = objects }, { unknown = "keep" }))
+      off:add(make("Crate", "a"))
+      local saved = assert(savepoint.decode(assert(off:encode({ format = format }))))
+      assert.are.same({ savepoint.ref("b") }, schema.record(saved, "rack").data.children)
+    end)
+
     it("the next load, or clear, forgets what was kept", function()
       local off = pass(world, (game()))
       assert.are.same({ "barrel", "crate", "turret" }, schema.ids(off:snapshot()))

@@ -81,9 +81,9 @@ void sp_open_packed(lua_State *L) {
 SP_INLINE void push_numbers(SpCursor *cursor, SpTag tag, uint32_t count, bool stores) {
   SpCursor local = *cursor; // which the compiler can keep in registers across calls to Lua
   lua_State *L = local.L;
-  const uint8_t *floats = tag == SP_TAG_FLOATS ? sp_take_bytes(&local, (uint64_t)count * 8) : NULL;
+  const uint8_t *floats = sp_take_bytes(&local, tag == SP_TAG_FLOATS ? (uint64_t)count * 8 : 0);
   for (uint32_t i = 0; i < count; i++) {
-    if (floats) {
+    if (tag == SP_TAG_FLOATS) {
       lua_pushnumber(L, sp_get_float(floats + (size_t)i * 8));
     } else {
       sp_push_integer(L, sp_take_integer(&local));
@@ -97,7 +97,8 @@ SP_INLINE void push_numbers(SpCursor *cursor, SpTag tag, uint32_t count, bool st
 
 void sp_read_packed(SpCursor *cursor, SpTag tag, uint32_t count) {
   lua_State *L = cursor->L;
-  if (count >= FEWEST_CONSTRUCTED && count <= MOST_CONSTRUCTED && lua_checkstack(L, (int)count + 1)) {
+  // The spare slots are for a failure, which may come when nearly all of the numbers are on the stack.
+  if (count >= FEWEST_CONSTRUCTED && count <= MOST_CONSTRUCTED && lua_checkstack(L, (int)count + LUA_MINSTACK)) {
     lua_getfield(L, LUA_REGISTRYINDEX, CONSTRUCTOR);
     push_numbers(cursor, tag, count, false);
     lua_call(L, (int)count, 1);

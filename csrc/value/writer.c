@@ -260,6 +260,19 @@ static void write_named(SpWriter *writer, int index, SpNature nature) {
   lua_pop(L, 1);
 }
 
+static const char *advice_for(const SpWriter *writer, int type) {
+  if (type == LUA_TFUNCTION || type == LUA_TTHREAD) {
+    return ": leave it out, or register it as a constant";
+  }
+  if (type != LUA_TTABLE) {
+    return ": register a type with encode and decode for it, or register it as a constant";
+  }
+  return writer->client.write_object
+             ? " with an unregistered metatable: register its class as a kind or a type, or the table as a constant"
+             : " with an unregistered metatable: register its class as a type, or the table as a constant; "
+               "for a world's object, put its ID or a savepoint.ref here";
+}
+
 static bool begin_reference(SpWriter *writer, int index, int type, const void *metatable, bool copy) {
   SpNature nature = sp_nature(&writer->natures, writer->L, index, type, metatable);
   if (nature < SP_IS_TAGGED) {
@@ -274,13 +287,7 @@ static bool begin_reference(SpWriter *writer, int index, int type, const void *m
     return false;
   }
   if (nature == SP_IS_FOREIGN) {
-    sp_refuse_value(
-        writer, index,
-        type == LUA_TTABLE
-            ? " with an unregistered metatable: register its class as a kind or a type, or the table as a constant"
-        : type == LUA_TFUNCTION || type == LUA_TTHREAD
-            ? ": leave it out, or register it as a constant"
-            : ": register a type with encode and decode for it, or register it as a constant");
+    sp_refuse_value(writer, index, advice_for(writer, type));
     return false;
   }
   if (copy) {

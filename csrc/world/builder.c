@@ -83,6 +83,7 @@ void sp_resolve_refs(SpBuilder *builder, SpRole role) {
       SpEntry live = *sp_entry(builder->image, target);
       target = sp_add_entry(builder, SP_ROLE_DEAD, live.kind);
       sp_entry(builder->image, target)->id = live.id;
+      sp_entry(builder->image, target)->parent = ref->record + 1;
     }
     sp_put_u32(builder->writer.out.data + ref->offset, target);
   }

@@ -151,6 +151,13 @@ SP_INLINE SpField *find_field(SpChecker *checker, SpCheckFrame *frame) {
   return field;
 }
 
+// An unclaimed record's owning keys are not known, but a sequence that held one of its children is under one.
+static bool was_child(const SpChecker *checker, const SpToken *token) {
+  const SpImage *image = checker->image;
+  return !checker->kind && token->tag == SP_TAG_LINK && token->number < sp_entry_count(image) &&
+         sp_entry(image, token->number)->parent == checker->record + 1;
+}
+
 // Checks the value of the key at hand in the top frame.
 SP_INLINE void check_entry(SpChecker *checker, SpCheckFrame *frame, unsigned mode) {
   SpField *field = mode & SP_MUTED ? NULL : frame->field;
@@ -172,7 +179,8 @@ SP_INLINE void check_entry(SpChecker *checker, SpCheckFrame *frame, unsigned mod
   SpToken token = {0};
   // A mention opens no frame, so `frame` is still good.
   if (check_value(checker, field, mode, &token) && frame->tag == SP_TAG_ARRAY) {
-    if ((frame->mode & SP_OWNING) || (frame->field && frame->field->type == SP_FIELD_LIST)) {
+    if ((frame->mode & SP_OWNING) || (frame->field && frame->field->type == SP_FIELD_LIST) ||
+        was_child(checker, &token)) {
       uint8_t *tag = &checker->image->body.data[frame->offset];
       *tag = (uint8_t)((*tag & SP_SHARED_BIT) | SP_TAG_LIST);
     }
