@@ -1,4 +1,5 @@
 local helpers = require("spec.support.helpers")
+local savepoint = require("savepoint")
 local schema = require("spec.support.schema")
 
 local function links(length)
