@@ -2,6 +2,7 @@
 
 local helpers = require("spec.support.helpers")
 local savepoint = require("savepoint")
+local schema = require("spec.support.schema")
 local worlds = require("spec.support.worlds")
 
 worlds.in_both_formats(describe, "what fuzzing found", function(_, format)
@@ -19,6 +20,20 @@ worlds.in_both_formats(describe, "what fuzzing found", function(_, format)
     assert.are.equal(game.world:get("toy"), box.children[1])
     assert.are.same({ box }, game.world:roots())
     assert(game.world:encode())
+  end)
+
+  it("a kept record with bad data is refused by name once a live object has taken its owner's ID", function()
+    local world, new = schema.game({ Crate = {}, Actor = { fields = { health = "integer" } } }, { unknown = "keep" })
+    assert(world:restore(encoded({
+      savepoint = 1,
+      objects = {
+        { id = "cart", kind = "Cart", data = { children = { savepoint.ref("ada") } } },
+        { id = "ada", kind = "Actor", parent = "cart", data = { health = "full" } },
+      },
+    })))
+    assert(world:check(assert(world:encode())))
+    world:add(new("Crate", "cart"))
+    schema.assert_refused(world, "invalid", { 'Actor "ada": health' }, assert(world:encode()))
   end)
 end)
 

@@ -1,4 +1,5 @@
--- Small files that claim or inflate to much. Each is read by a process with a cap on its memory and CPU time.
+-- bombs.lua STRIDE SEED: small files that claim or inflate to much. Each is read by a process with a cap on its memory
+-- and CPU time. Of those under the limits, it takes one in every STRIDE.
 
 local claims = require("spec.proofs.bombs.claims")
 local helpers = require("spec.support.helpers")
@@ -8,6 +9,7 @@ local sample = require("spec.proofs.support.sample")
 local savepoint = require("savepoint")
 local tally = require("spec.proofs.support.tally")
 
+local stride, seed = tonumber(arg[1]), tonumber(arg[2])
 local expect = tally.expect
 
 local MIB = 1 << 20
@@ -106,7 +108,10 @@ local USES = {
   end),
 }
 
-for _, bomb in ipairs(repeats) do
+local taken = 0
+for i = seed % stride + 1, #repeats, stride do
+  local bomb = repeats[i]
+  taken = taken + 1
   tally.check(bomb.name, write_bomb, bomb.make)
   for name, use in pairs(USES) do
     tally.check(bomb.name .. ": " .. name, run_capped, IN_PROPORTION, use)
@@ -115,6 +120,6 @@ end
 
 local SUMMARY = "%d files %s: at most %.2f s and %d MiB"
 print(SUMMARY:format(#claims, "past the limits", AT_ONCE.most_seconds, AT_ONCE.most_bytes // MIB))
-print(SUMMARY:format(#repeats, "under the limits", IN_PROPORTION.most_seconds, IN_PROPORTION.most_bytes // MIB))
+print(SUMMARY:format(taken, "under the limits", IN_PROPORTION.most_seconds, IN_PROPORTION.most_bytes // MIB))
 helpers.remove_folder(folder)
 tally.finish()

@@ -14,8 +14,9 @@ FUZZERS ?= value frame world json
 FUZZ_SECONDS ?= 600
 KILLS ?= 1000
 ALLOCATION_STRIDE ?= 1
+BOMB_STRIDE ?= 1
 SEED ?= 1
-QUICK = FUZZ_RUNS=2000 KILLS=40 ALLOCATION_STRIDE=37
+QUICK = FUZZ_RUNS=2000 KILLS=40 ALLOCATION_STRIDE=37 BOMB_STRIDE=4
 
 SANITIZE = -O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # Where the two hosts, and the plain interpreter, find savepoint.core.
@@ -50,7 +51,7 @@ kills: $(PROOFS)/processes.so
 
 bombs: $(PROOFS)/processes.so
 	$(call ready,lua-busted)
-	@$(call proving,$(PLAIN_CORE)) $(LUA) spec/proofs/bombs.lua
+	@$(call proving,$(PLAIN_CORE)) $(LUA) spec/proofs/bombs.lua $(BOMB_STRIDE) $(SEED)
 
 $(PROOFS)/processes.so: spec/proofs/native/processes.c
 	$(call need)

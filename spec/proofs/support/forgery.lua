@@ -1,5 +1,4 @@
--- Takes binary saves apart, and puts any bytes behind right checksums. It follows docs/format.md, and is the one place
--- where tests use the core itself.
+-- Takes binary saves apart, and puts any bytes behind right checksums. It follows docs/format.md.
 
 local core = require("savepoint.core")
 
