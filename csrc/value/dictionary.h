@@ -45,7 +45,7 @@ void sp_dictionary_free(SpDictionary *dictionary);
 SP_INLINE bool sp_met_before(lua_State *L, SpDictionary *dictionary, int index, const char *text, size_t offset) {
   enum { WORTH_TRACKING = 256 }; // a document that ends before this could save next to nothing
   if (dictionary->by_content) {
-    return sp_met_content(L, dictionary, index);
+    return sp_map_get(&dictionary->pooled, sp_address_key(text)) > 0 || sp_met_content(L, dictionary, index);
   }
   return offset >= WORTH_TRACKING && sp_address_set_add(L, &dictionary->met, text);
 }
@@ -54,15 +54,12 @@ SP_INLINE bool sp_met_before(lua_State *L, SpDictionary *dictionary, int index, 
 SP_INLINE void sp_write_string(lua_State *L, SpDictionary *dictionary, SpBuffer *out, int index) {
   size_t length;
   const char *text = lua_tolstring(L, index, &length);
-  uint32_t number = sp_map_get(&dictionary->pooled, sp_address_key(text));
-  if (number > 0) {
-    number--;
-  } else if (sp_met_before(L, dictionary, index, text, out->size)) {
-    number = sp_pool_string(L, dictionary, index);
-  } else {
+  if (!sp_met_before(L, dictionary, index, text, out->size)) {
     sp_put_string(L, out, text, length);
     return;
   }
+  uint32_t number = sp_map_get(&dictionary->pooled, sp_address_key(text));
+  number = number > 0 ? number - 1 : sp_pool_string(L, dictionary, index);
   if (number < SP_SHORT_POOLED) {
     sp_put_tag(L, out, (SpTag)(SP_TAG_SHORT_POOLED + number));
   } else {

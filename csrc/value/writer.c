@@ -397,7 +397,14 @@ static bool gather_pairs(SpWriter *writer, SpWriterFrame *frame) {
 // `next` counts keys and values alike.
 static bool write_pairs(SpWriter *writer, SpWriterFrame *frame) {
   while (frame->next < 2 * frame->batch || gather_pairs(writer, frame)) {
-    if (begin_slot(writer, frame->base + 2 + (int)frame->next++)) {
+    int slot = frame->base + 2 + (int)frame->next;
+    int type = lua_type(writer->L, slot);
+    bool is_lone_key = frame->next++ % 2 == 0 && writer->depth == 1 && writer->writes_one_value;
+    if (is_lone_key && type == LUA_TSTRING) { // so not worth remembering
+      size_t length;
+      const char *text = lua_tolstring(writer->L, slot, &length);
+      sp_put_string(writer->L, &writer->out, text, length);
+    } else if (begin_value(writer, slot, type)) {
       return true;
     }
   }
@@ -501,6 +508,7 @@ static void write_frames(SpWriter *writer) {
 
 void sp_write_value(SpWriter *writer, int index) {
   lua_State *L = writer->L;
+  writer->writes_one_value = true;
   // No other table is likely to have the outermost one's keys, so a shape for them would only cost time.
   bool is_plain = lua_istable(L, index) && !writer->natures.stand_ins && !writer->options.sorted;
   if (is_plain && !lua_getmetatable(L, index)) {

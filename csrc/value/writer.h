@@ -38,9 +38,10 @@ struct SpWriter {
   SpKeyOrder key_order;
   SpLazyList anchors, parked, held;
   int handler;
-  bool runs_game_code; // so tables may change, or be collected, under the walk
-  int visited;         // during sp_walk_again, a set of the tables that it has been through
-  SpMap open_encoded;  // address -> depth, to find a typed value inside itself
+  bool runs_game_code;   // so tables may change, or be collected, under the walk
+  bool writes_one_value; // and not a world's records, whose outermost keys come again and again
+  int visited;           // during sp_walk_again, a set of the tables that it has been through
+  SpMap open_encoded;    // address -> depth, to find a typed value inside itself
   SpBuffer frames;
   uint32_t depth, frame_room;
   int stack_room;
