@@ -74,11 +74,38 @@ uint32_t sp_find_or_add(SpBuilder *builder, SpRole role) {
   return number;
 }
 
+// As sp_find_or_add. A long ID may be mentioned many times, so its entry is kept in the table at `known`.
+static uint32_t find_target(SpBuilder *builder, SpRole role, int known) {
+  enum { LONG_ID = 256 };
+  lua_State *L = builder->writer.L;
+  if (lua_type(L, -1) != LUA_TSTRING || sp_rawlen(L, -1) <= LONG_ID) {
+    return sp_find_or_add(builder, role);
+  }
+  lua_pushvalue(L, -1);
+  if (sp_rawget(L, known) == LUA_TNIL) {
+    lua_pop(L, 1);
+    lua_pushvalue(L, -1);
+    sp_push_integer(L, sp_find_or_add(builder, role));
+    lua_pushvalue(L, -2);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, known);
+  }
+  uint32_t target = (uint32_t)lua_tointeger(L, -1);
+  lua_pop(L, 2);
+  return target;
+}
+
 void sp_resolve_refs(SpBuilder *builder, SpRole role) {
+  lua_State *L = builder->writer.L;
+  if (builder->refs.size == 0) {
+    return;
+  }
+  lua_newtable(L);
+  int known = lua_gettop(L);
   for (uint32_t i = 0; i < SP_COUNT(SpPendingRef, builder->refs); i++) {
     const SpPendingRef *ref = &SP_ITEMS(SpPendingRef, builder->refs)[i];
-    lua_rawgeti(builder->writer.L, builder->ref_ids.slot, (int)i + 1);
-    uint32_t target = sp_find_or_add(builder, role);
+    lua_rawgeti(L, builder->ref_ids.slot, (int)i + 1);
+    uint32_t target = find_target(builder, role, known);
     if (sp_map_get(&builder->disowned, target + 1) == ref->record + 1) {
       SpEntry live = *sp_entry(builder->image, target);
       target = sp_add_entry(builder, SP_ROLE_DEAD, live.kind);
@@ -87,6 +114,7 @@ void sp_resolve_refs(SpBuilder *builder, SpRole role) {
     }
     sp_put_u32(builder->writer.out.data + ref->offset, target);
   }
+  lua_pop(L, 1);
 }
 
 void sp_builder_finish(SpBuilder *builder) {
