@@ -25,21 +25,12 @@ SpScalar sp_to_scalar(lua_State *L, int index) {
   }
 }
 
-void sp_push_scalar(lua_State *L, const SpScalar *scalar) {
-  switch (scalar->type) {
-  case SP_BOOLEAN:
-    lua_pushboolean(L, scalar->integer != 0);
-    break;
-  case SP_INTEGER:
-    sp_push_integer(L, scalar->integer);
-    break;
-  case SP_FLOAT:
-    lua_pushnumber(L, scalar->number);
-    break;
-  case SP_STRING:
-    lua_pushlstring(L, scalar->text, scalar->length);
-    break;
-  default:
+void sp_push_id(lua_State *L, const SpScalar *id) {
+  if (id->type == SP_INTEGER) {
+    sp_push_integer(L, id->integer);
+  } else if (id->type == SP_STRING) {
+    lua_pushlstring(L, id->text, id->length);
+  } else {
     lua_pushnil(L);
   }
 }

@@ -38,8 +38,8 @@ SP_INLINE bool sp_is_integer(lua_State *L, int index, int64_t *integer) {
 }
 
 SpScalar sp_to_scalar(lua_State *L, int index);
-// Pushes nil for SP_NONE and SP_OTHER.
-void sp_push_scalar(lua_State *L, const SpScalar *scalar);
+// Pushes an ID or a name; nil for any other scalar.
+void sp_push_id(lua_State *L, const SpScalar *id);
 // A total order in which strings go by their bytes, whatever the locale.
 int sp_compare_scalars(const SpScalar *a, const SpScalar *b);
 uint64_t sp_hash_scalar(const SpScalar *scalar);

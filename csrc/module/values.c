@@ -193,7 +193,7 @@ static int to_id(lua_State *L) {
   if (!sp_is_id(&id)) {
     id.type = SP_NONE;
   }
-  sp_push_scalar(L, &id);
+  sp_push_id(L, &id);
   return 1;
 }
 

@@ -231,7 +231,7 @@ static void push_name(Reader *reader, SpJsonTag tag, cJSON *node, size_t offset)
     if (!sp_is_id(&name)) {
       fail_tag(reader, offset, tag, "an integer or a string that is not blank");
     }
-    sp_push_scalar(reader->L, &name);
+    sp_push_id(reader->L, &name);
     lua_replace(reader->L, -2);
   } else if (name.type != SP_STRING) {
     fail_tag(reader, offset, tag, "a name");

@@ -175,7 +175,7 @@ static SP_APART bool begin_rare(SpReader *reader, SpToken token) {
     return true;
   }
   case SP_TAG_REF:
-    sp_push_scalar(L, &token.scalar);
+    sp_push_id(L, &token.scalar);
     sp_make_tagged(L, SP_REF);
     return false;
   case SP_TAG_HELD:

@@ -436,16 +436,22 @@ static bool write_sequence(SpWriter *writer, SpWriterFrame *frame) {
   return write_pairs(writer, frame);
 }
 
+// Leaves the values that it asks for on the stack.
+static void prefetch_listed(lua_State *L, int listing, const SpSortItem *items, uint32_t left) {
+  for (uint32_t i = 0; i < left && i < SP_PREFETCH_BATCH; i++) {
+    lua_rawgeti(L, listing, 2 * (int)items[i].position + 2);
+    sp_prefetch_value(L, -1);
+  }
+}
+
 static bool write_listing(SpWriter *writer, SpWriterFrame *frame) {
   lua_State *L = writer->L;
   int listing = frame->base + 1;
   const SpSortItem *items = lua_touserdata(L, listing + 1);
   while (frame->in_key || frame->next < frame->count) {
     if (!frame->in_key) {
-      for (uint32_t i = frame->next;
-           frame->next % SP_PREFETCH_BATCH == 0 && i < frame->count && i < frame->next + SP_PREFETCH_BATCH; i++) {
-        lua_rawgeti(L, listing, 2 * (int)items[i].position + 2);
-        sp_prefetch_value(L, -1);
+      if (frame->next % SP_PREFETCH_BATCH == 0) {
+        prefetch_listed(L, listing, items + frame->next, frame->count - frame->next);
       }
       int position = (int)items[frame->next++].position;
       lua_settop(L, listing + 1);

@@ -75,7 +75,7 @@ static bool is_left_alone(const SpChecker *checker, const SpField *field) {
   if (!checker->traits_only || checker->depth > 0) {
     return false;
   }
-  sp_push_scalar(checker->L, &field->name);
+  sp_push_id(checker->L, &field->name);
   bool is_trait = sp_rawget(checker->L, checker->traits) != LUA_TNIL;
   lua_pop(checker->L, 1);
   return !is_trait;

@@ -136,7 +136,7 @@ static unsigned look_up_name(SpChecker *checker, const SpToken *token) {
     static const char *const TABLES[] = {"constants", "resource_values", "types"};
     for (int i = 0; i < 3; i++) {
       lua_getfield(L, checker->registry, TABLES[i]);
-      sp_push_scalar(L, &token->scalar);
+      sp_push_id(L, &token->scalar);
       *known |= sp_rawget(L, -2) == LUA_TNIL ? 0 : A_CONSTANT << i;
     }
     if ((*known & A_CLASS_ALONE) && sp_flag_field(L, lua_gettop(L), "decode")) {
