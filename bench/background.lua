@@ -77,15 +77,15 @@ return function(bench)
   end
   assert(slots:save("level", world))
 
+  -- A fork slows the next write to every page, so the forks race last, and apart.
   local seconds = measure.race({
     by_hand = alone(save_by_hand),
-    forked = alone(start, true),
-    plain_fork = alone(probe.fork),
     threaded = alone(start, false),
     walk = alone(function()
       return world:encode()
     end),
   }, measure.wall_time)
+  local forks = measure.race({ save = alone(start, true), bare = alone(probe.fork) }, measure.wall_time)
   local digest, loaded = game.digest(level), levels.with_hooks()
   assert(slots:load("level", loaded))
   assert(game.digest(loaded:get("level")) == digest, "the slot does not hold the level")
@@ -109,8 +109,8 @@ return function(bench)
 
   local theirs = "by hand with " .. baseline.name
   bench.section(("Background saves: the call, for game.lua at %d objects"):format(count), theirs)
-  bench.row(measure.speed_row("forked", seconds.forked, seconds.by_hand, baseline.has_targets and 100 or nil))
-  bench.row(measure.floor_row(seconds.plain_fork, seconds.by_hand))
+  bench.row(measure.speed_row("forked", forks.save, seconds.by_hand, baseline.has_targets and 100 or nil))
+  bench.row(measure.floor_row(forks.bare, seconds.by_hand))
   bench.row(measure.speed_row("threaded", seconds.threaded, seconds.by_hand))
 
   local row = measure.speed_row("threaded", seconds.threaded, seconds.walk)

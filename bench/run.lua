@@ -57,7 +57,8 @@ local function run_apart(names)
   local charted = {}
   for _, name in ipairs(names) do
     local output = measure.run_script("", "run", name, quick and "--quick" or nil)
-    io.write(output):flush()
+    io.write(output)
+    io.stdout:flush()
     charted[#charted + 1] = CHARTED[name] and output or nil
   end
   if chart_path then
