@@ -48,5 +48,19 @@ if helpers.HAS_INTEGERS then
         helpers.assert_fails("corrupt", { "runs past the end" }, savepoint.decode(save))
       end
     end)
+  
+  it("reads deep records after equally deep lists, though each record takes more of Lua's stack", function()
+    local lists, records = {}, {}
+    for _ = 1, 900 do
+      lists, records = { lists }, { inner = records }
+    end
+    -- A new coroutine has a stack of its own that nothing has grown.
+    local copy = coroutine.wrap(savepoint.decode)(assert(savepoint.encode({ lists, records })))
+    local depth, at = 0, copy[2]
+    while at.inner do
+      depth, at = depth + 1, at.inner
+    end
+    assert.are.equal(900, depth)
   end)
+end)
 end

@@ -46,7 +46,7 @@ void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, 
 }
 
 void sp_reader_restart(SpReader *reader) {
-  enum { SHALLOW = 4 }; // so few frames fit the slots that every call starts with
+  enum { SHALLOW = 3 }; // so few frames fit the slots that every call starts with
   reader->depth = 0;
   reader->parked.count = 0;
   reader->room = reader->frames->capacity > SHALLOW * sizeof(Frame) ? SHALLOW : 0;
@@ -68,7 +68,8 @@ static SP_APART int make_room(SpReader *reader) {
   }
   reader->frames->size = reader->depth * sizeof(Frame);
   sp_buffer_reserve(L, reader->frames, sizeof(Frame));
-  luaL_checkstack(L, 2 * SPARE_SLOTS, NULL);
+  // The room must do for every later path this deep, whose frames may each have a key where these have none.
+  luaL_checkstack(L, 2 * SPARE_SLOTS + (reader->depth < PARKING_DEPTH ? (int)reader->depth : 0), NULL);
   if (reader->depth < PARKING_DEPTH) {
     reader->room = reader->depth + 1;
     return 0;

@@ -39,6 +39,7 @@ void sp_read_ids(SpWalk *walk, uint32_t end) {
   lua_State *L = walk->builder.writer.L;
   const SpImage *image = walk->builder.image;
   int top = lua_gettop(L);
+  luaL_checkstack(L, 2 * SP_PREFETCH_BATCH + LUA_MINSTACK, NULL);
   while (walk->named < end) {
     uint32_t first = walk->named;
     int batch = end - first < SP_PREFETCH_BATCH ? (int)(end - first) : SP_PREFETCH_BATCH;

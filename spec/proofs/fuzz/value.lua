@@ -14,6 +14,10 @@ end)
 -- An earlier finding that only this Lua's checks can see: numbers that run out when they have filled its stack.
 inputs.seed("cut-short", { inputs.of_parts("\x83\x64" .. ("\1"):rep(99) .. "\x80", "\0\0") })
 
+-- Another: deep records, which take more of its stack, after lists that are as deep.
+local lists, records = ("\x80\1"):rep(90) .. "\x80\0", ("\x88"):rep(90) .. "\x80\0"
+inputs.seed("deep", { inputs.of_parts("\x80\2" .. lists .. records, "\1\1k\1\1\0") })
+
 return function(input)
   local parts = inputs.parts(input)
   laws.decoding(traced, forgery.save(#parts == 2 and forgery.join(parts[1], parts[2]) or input))
