@@ -48,7 +48,7 @@ if helpers.HAS_INTEGERS then
         helpers.assert_fails("corrupt", { "runs past the end" }, savepoint.decode(save))
       end
     end)
-  
+
   it("reads deep records after equally deep lists, though each record takes more of Lua's stack", function()
     local lists, records = {}, {}
     for _ = 1, 900 do
