@@ -48,7 +48,10 @@ if helpers.HAS_INTEGERS then
         helpers.assert_fails("corrupt", { "runs past the end" }, savepoint.decode(save))
       end
     end)
+  end)
+end
 
+describe("what fuzzing found in deep data", function()
   it("reads deep records after equally deep lists, though each record takes more of Lua's stack", function()
     local lists, records = {}, {}
     for _ = 1, 900 do
@@ -63,4 +66,3 @@ if helpers.HAS_INTEGERS then
     assert.are.equal(900, depth)
   end)
 end)
-end
