@@ -1,8 +1,8 @@
 -- JSON beside lua-cjson, which keeps 14 digits and sorts nothing.
 
 local baseline = require("baseline")
+local codecs = require("codecs")
 local measure = require("measure")
-local savepoint = require("savepoint")
 local tables = require("tables")
 
 local JSON = { format = "json" }
@@ -12,22 +12,7 @@ return function(bench)
   local count = bench.quick and 1000 or 100000
   bench.section(("JSON: tables.lua at %d"):format(count), baseline.name)
   for _, name in ipairs({ "entities", "tiles", "particles", "journal" }) do
-    local value = tables[name](count)
-    local ours, theirs = assert(savepoint.encode(value, JSON)), baseline.encode(value)
-    local seconds = measure.race({
-      encode = function()
-        return savepoint.encode(value, JSON)
-      end,
-      their_encode = function()
-        return baseline.encode(value)
-      end,
-      decode = function()
-        return savepoint.decode(ours)
-      end,
-      their_decode = function()
-        return baseline.decode(theirs)
-      end,
-    })
+    local seconds = measure.race((codecs(tables[name](count), JSON)))
     for _, work in ipairs({ "encode", "decode" }) do
       local row = measure.speed_row(name .. ", " .. work, seconds[work], seconds["their_" .. work])
       row.ratio, row.unit, row.at_most = 1 / row.ratio, "times the time", 2

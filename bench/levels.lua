@@ -19,12 +19,12 @@ local FIELDS = {
 
 local levels = {}
 
----@param level table? its root; without one the world is empty
----@return savepoint.World
-function levels.with_hooks(level)
+---@param declared table<string, table> fields, by the name of the kind
+---@param level table?
+local function make_world(declared, level)
   local world = savepoint.world()
   for name in pairs(FIELDS) do
-    world:kind(name, { class = game[name] })
+    world:kind(name, { class = game[name], fields = declared[name] })
   end
   if level then
     world:add(level)
@@ -32,17 +32,16 @@ function levels.with_hooks(level)
   return world
 end
 
+---@param level table? its root; without one the world is empty
+---@return savepoint.World
+function levels.with_hooks(level)
+  return make_world({}, level)
+end
+
 ---@param level table?
 ---@return savepoint.World
 function levels.with_fields(level)
-  local world = savepoint.world()
-  for name, fields in pairs(FIELDS) do
-    world:kind(name, { class = game[name], fields = fields })
-  end
-  if level then
-    world:add(level)
-  end
-  return world
+  return make_world(FIELDS, level)
 end
 
 --- Calls `work` while game.lua's classes have no hooks, and returns what it does.

@@ -1,9 +1,9 @@
 -- encode and decode of plain tables, with default options.
 
 local baseline = require("baseline")
+local codecs = require("codecs")
 local measure = require("measure")
 local probe = require("probe")
-local savepoint = require("savepoint")
 local tables = require("tables")
 
 local TARGETS = { { "entities", 3, 2 }, { "tiles", 9, 4.5 }, { "particles", 12, 9 }, { "journal", 1.5, 1.6 } }
@@ -14,24 +14,11 @@ return function(bench)
   bench.section(("Values: tables.lua at %d"):format(count), baseline.name)
   for _, workload in ipairs(TARGETS) do
     local name, value = workload[1], tables[workload[1]](count)
-    local ours, theirs = assert(savepoint.encode(value)), baseline.encode(value)
-    local seconds = measure.race({
-      encode = function()
-        return savepoint.encode(value)
-      end,
-      their_encode = function()
-        return baseline.encode(value)
-      end,
-      decode = function()
-        return savepoint.decode(ours)
-      end,
-      their_decode = function()
-        return baseline.decode(theirs)
-      end,
-      visit = function()
-        return probe.visit(value)
-      end,
-    })
+    local contenders, ours, theirs = codecs(value)
+    function contenders.visit()
+      return probe.visit(value)
+    end
+    local seconds = measure.race(contenders)
     local targets = baseline.has_targets and workload or {}
     bench.row(measure.speed_row(name .. ", encode", seconds.encode, seconds.their_encode, targets[2]))
     bench.row(measure.floor_row(seconds.visit, seconds.their_encode))

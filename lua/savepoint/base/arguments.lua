@@ -111,6 +111,17 @@ function arguments.check(call, what, value, wanted)
   end
 end
 
+--- The state that a method's receiver keeps under a private key.
+---@param call string
+---@param receiver any
+---@param key table
+---@param what string
+---@return any
+function arguments.receiver_state(call, receiver, key, what)
+  return type(receiver) == "table" and rawget(receiver, key)
+    or failure.slip("%s: expected %s; is it called with a dot where a colon is needed?", call, what)
+end
+
 --- Checks a table of options against the rule for each name, and returns it; for nil, an empty table.
 ---@param call string
 ---@param given any

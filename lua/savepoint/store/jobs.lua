@@ -1,5 +1,6 @@
 -- Saves in the background: a thread writes what the call walked, or a forked child does both.
 
+local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
@@ -35,8 +36,7 @@ local METATABLE = { __index = Job, __name = "savepoint.job" }
 ---@param call string
 ---@return savepoint.JobState
 local function state_of(job, call)
-  return type(job) == "table" and rawget(job, STATE)
-    or failure.slip("%s: expected a job; is it called with a dot where a colon is needed?", call)
+  return arguments.receiver_state(call, job, STATE, "a job")
 end
 
 --- Whether `wait` would return at once. It never blocks.

@@ -68,8 +68,7 @@ local METATABLE = { __index = Slots, __name = "savepoint.slots" }
 ---@param call string
 ---@return savepoint.SlotsState
 local function state_of(slots, call)
-  return type(slots) == "table" and rawget(slots, STATE)
-    or failure.slip("%s: expected slots; is it called with a dot where a colon is needed?", call)
+  return arguments.receiver_state(call, slots, STATE, "slots")
 end
 
 --- The slot's stem, once the saves on their way there have landed.

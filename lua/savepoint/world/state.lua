@@ -1,5 +1,6 @@
 -- What a world holds, and the guard that lets one save or load run at a time.
 
+local arguments = require("savepoint.base.arguments")
 local failure = require("savepoint.base.failure")
 local kinds = require("savepoint.world.kinds")
 local registry = require("savepoint.value.registry")
@@ -86,11 +87,7 @@ end
 ---@param call string
 ---@return savepoint.State
 function state.of(world, call)
-  local found = type(world) == "table" and rawget(world, STATE)
-  if not found then
-    failure.slip("%s: expected a world; is it called with a dot where a colon is needed?", call)
-  end
-  return found
+  return arguments.receiver_state(call, world, STATE, "a world")
 end
 
 --- For all other calls.
