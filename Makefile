@@ -16,7 +16,7 @@ BUILD ?= build$(addprefix /,$(filter-out lua5.4,$(notdir $(LUA))))
 OPTIMISATION = -O3
 CFLAGS ?= $(OPTIMISATION) -g
 LIBFLAG ?= -shared
-DEPENDENCY_CFLAGS ?= $(shell pkg-config --cflags $(LUA_PACKAGE) libcjson libzstd)
+DEPENDENCY_CFLAGS ?= $(shell pkg-config --cflags $(LUA_PACKAGE) libcjson libzstd libxxhash)
 DEPENDENCY_LIBS ?= $(shell pkg-config --libs libcjson libzstd)
 CORE_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -fno-plt -pthread -Wall -Wextra -Wpedantic -Wshadow -Icsrc
 # LuaJIT runs the finalisers of a save made during lua_close after it has unloaded its modules.
@@ -32,7 +32,7 @@ WITH_SAVEPOINT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' LUA_C
 
 PACKAGES_FOR_lua5.4 = lua5.4 liblua5.4-dev
 PACKAGES_FOR_luajit = luajit libluajit-5.1-dev
-BUILD_PACKAGES = gcc libc6-dev pkg-config libcjson-dev libzstd-dev $(PACKAGES_FOR_$(LUA))
+BUILD_PACKAGES = gcc libc6-dev pkg-config libcjson-dev libzstd-dev libxxhash-dev $(PACKAGES_FOR_$(LUA))
 
 # Recipe lines. `$(call need,PACKAGES)` installs those that are missing, and the build's own.
 # `$(call ready,PACKAGES)` then builds the core too: use it instead of depending on `all`.
@@ -68,6 +68,6 @@ repl:
 clean:
 	rm -rf $(BUILD)
 
-include tools/tests.mk tools/lint.mk tools/shipping.mk examples/host/host.mk
+include $(sort $(wildcard tools/*.mk)) examples/host/host.mk
 -include $(OBJECTS:.o=.d)
 -include bench/bench.mk examples/examples.mk spec/proofs/proofs.mk

@@ -1,7 +1,7 @@
 -- savepoint: the save system for Lua games. This table is the whole public API.
 
 local refs = require("savepoint.value.refs")
-local values = require("savepoint.value.values")
+local values = require("savepoint.api.values")
 
 ---@class savepoint
 local savepoint = {
@@ -10,9 +10,9 @@ local savepoint = {
   write = values.write,
   read = values.read,
   peek = require("savepoint.store.peek"),
-  world = require("savepoint.world.methods"),
-  diff = require("savepoint.snapshot.diff"),
-  slots = require("savepoint.store.slots"),
+  world = require("savepoint.api.world"),
+  diff = require("savepoint.inspect.diff"),
+  slots = require("savepoint.api.slots"),
   user_dir = require("savepoint.store.user_dir"),
   ref = refs.ref,
   ref_id = refs.ref_id,

@@ -19,6 +19,7 @@ dependencies = { "lua >= 5.1, ~= 5.2, ~= 5.3, < 5.6" }
 external_dependencies = {
   CJSON = { header = "cjson/cJSON.h", library = "cjson" },
   ZSTD = { header = "zstd.h", library = "zstd" },
+  XXHASH = { header = "xxhash.h" },
 }
 
 build = {
@@ -28,7 +29,7 @@ build = {
   variables = {
     CFLAGS = "$(CFLAGS)",
     LIBFLAG = "$(LIBFLAG)",
-    DEPENDENCY_CFLAGS = "-I'$(LUA_INCDIR)' -I'$(CJSON_INCDIR)/cjson' -I'$(ZSTD_INCDIR)'",
+    DEPENDENCY_CFLAGS = "-I'$(LUA_INCDIR)' -I'$(CJSON_INCDIR)/cjson' -I'$(ZSTD_INCDIR)' -I'$(XXHASH_INCDIR)'",
     DEPENDENCY_LIBS = "-L'$(CJSON_LIBDIR)' -Wl,-rpath,'$(CJSON_LIBDIR)' -lcjson"
       .. " -L'$(ZSTD_LIBDIR)' -Wl,-rpath,'$(ZSTD_LIBDIR)' -lzstd",
     LIBDIR = "$(LIBDIR)",

@@ -1,7 +1,7 @@
-# The specs, in each of the ways that they run. SPECS narrows them: `make test SPECS=spec/slots_spec.lua`.
+# The specs, in each of the ways that they run. SPECS narrows them: `make test SPECS=spec/store/slots_spec.lua`.
 
 SPEC_PACKAGES = lua-busted lua-argparse lua-penlight lua-dkjson iso-codes locales graphviz git bsdutils
-THREAD_SPECS = $(shell grep -l save_async spec/*_spec.lua)
+THREAD_SPECS = $(shell grep -l save_async spec/*/*_spec.lua)
 
 # Holds Lua 5.5 and a LuaRocks that knows it, laid out as conda-forge's are. .ci/run installs them there.
 LUA55_PREFIX ?= build/tools

@@ -37,26 +37,6 @@
 ---@field drop_records fun(image: savepoint.Image)
 ---@field discard fun(image: savepoint.Image)
 ---@field hash fun(text: string): string
----Files: csrc/module/files.c
----@field frame fun(draft: savepoint.Draft): string
----@field header fun(bytes: string, max_bytes: integer): any
----@field write_file fun(path: string, draft: savepoint.Draft, slot?: table): integer
----@field read_file fun(path: string, max_bytes: integer, head_only?: boolean): string
----@field random_bytes fun(): string
----Folders: csrc/module/folders.c
----@field platform string
----@field backup_suffix string
----@field temporary_prefix string
----@field make_folders fun(path: string)
----@field list_folder fun(path: string): string[]
----@field file_info fun(path: string): ("file"|"folder"|"other")?, number, string
----@field remove_file fun(path: string): true
----@field sweep_beside fun(path: string)
----@field is_utf8 fun(text: string): boolean
----Background saves: csrc/module/jobs.c
----@field new_job fun(label: string): any
----@field settle fun(path: string)
----@field last_pending fun(path: string): number
 local core = {}
 
 return core

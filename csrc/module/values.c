@@ -1,10 +1,10 @@
 // Values to and from bytes. Every function takes (value or bytes, registry or nil, limits, ...).
 #include "module/functions.h"
 #include "store/frame.h"
-#include "value/json_reader.h"
-#include "value/json_writer.h"
 #include "value/reader.h"
 #include "value/writer.h"
+#include "json/reader.h"
+#include "json/writer.h"
 
 enum { SUBJECT = 1, REGISTRY, LIMITS, FIRST_FLAG, SECOND_FLAG };
 

@@ -3,7 +3,7 @@
 #define SP_DICTIONARY_H
 
 #include "base/address_set.h"
-#include "base/parking.h"
+#include "base/lazy_list.h"
 #include "base/sort.h"
 #include "value/format.h"
 

@@ -38,19 +38,19 @@ static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int dep
   }
   luaL_checkstack(L, DIGEST_SLOTS, NULL);
   int top = lua_gettop(L);
-  SpNature nature = sp_nature(order->natures, L, index, lua_type(L, index), sp_metatable_address(L, index));
+  SpCategory category = sp_category(order->categories, L, index, lua_type(L, index), sp_metatable_address(L, index));
   uint64_t sum = 0;
-  if (nature == SP_IS_PLAIN) {
+  if (category == SP_IS_PLAIN) {
     sum = digest_table(L, order, index, depth);
-  } else if (nature < SP_IS_TAGGED) {
-    sum = digest(L, order, top + 1, 0) + nature;
-  } else if (nature != SP_IS_FOREIGN) {
-    if (nature == SP_IS_ENCODED) {
+  } else if (category < SP_IS_TAGGED) {
+    sum = digest(L, order, top + 1, 0) + category;
+  } else if (category != SP_IS_FOREIGN) {
+    if (category == SP_IS_ENCODED) {
       lua_pushvalue(L, index);
       (void)lua_pcall(L, 1, 1, 0); // if it raises, it will again when the key is written
     }
-    sum = nature == SP_IS_CLASSED && depth > 1 ? digest_table(L, order, index, depth - 1)
-                                               : digest(L, order, top + 2, depth - 1);
+    sum = category == SP_IS_CLASSED && depth > 1 ? digest_table(L, order, index, depth - 1)
+                                                 : digest(L, order, top + 2, depth - 1);
     sum = sp_mix(sum + digest(L, order, top + 1, 0));
   }
   lua_settop(L, top);
@@ -62,7 +62,7 @@ static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int dep
 static bool find_sort_key(lua_State *L, const SpKeyOrder *order, int entries, SpSortItem *item) {
   int key = lua_gettop(L) + 1;
   int type = sp_rawgeti(L, entries, 2 * (int)item->position + 1);
-  bool is_ref = sp_nature(order->natures, L, key, type, sp_metatable_address(L, key)) == SP_IS_REF;
+  bool is_ref = sp_category(order->categories, L, key, type, sp_metatable_address(L, key)) == SP_IS_REF;
   item->key = is_ref ? sp_to_scalar(L, -1) : sp_integer_scalar((int64_t)digest(L, order, key, DIGEST_DEPTH));
   lua_settop(L, key - 1);
   return is_ref;

@@ -3,10 +3,10 @@
 #define SP_KEY_ORDER_H
 
 #include "base/sort.h"
-#include "value/nature.h"
+#include "value/category.h"
 
 typedef struct {
-  SpNatures *natures;
+  SpCategories *categories;
   int digests; // a stack slot, nil at first, for the digests of tables that are keys
 } SpKeyOrder;
 

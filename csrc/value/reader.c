@@ -3,7 +3,7 @@
 #include "value/packed.h"
 #include "value/tagged.h"
 
-enum { PARKING_DEPTH = 1000, SPARE_SLOTS = 16 };
+enum { SPILL_DEPTH = 1000, SPARE_SLOTS = 16 };
 
 // An open table, which is on the stack with the key that is being filled, if any; or a typed value, with its name.
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
   uint32_t keyed;       // keys and values still to come
   const uint32_t *keys;
   const uint8_t *resume; // where to go on, for a table that was read out of turn
-  int parked;            // how many of its parent's slots
+  int spilled;           // how many of its parent's slots
 } Frame;
 
 void sp_push_pool(lua_State *L, const SpDocument *document) {
@@ -41,14 +41,14 @@ void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, 
     reader->handler = sp_push_traceback_handler(L);
   }
   reader->shared = sp_lazy_list(L).slot;
-  reader->parked = sp_lazy_list(L);
+  reader->spilled = sp_lazy_list(L);
   luaL_checkstack(L, 2 * SPARE_SLOTS, NULL);
 }
 
 void sp_reader_restart(SpReader *reader) {
   enum { SHALLOW = 3 }; // so few frames fit the slots that every call starts with
   reader->depth = 0;
-  reader->parked.count = 0;
+  reader->spilled.count = 0;
   reader->room = reader->frames->capacity > SHALLOW * sizeof(Frame) ? SHALLOW : 0;
 }
 
@@ -69,21 +69,21 @@ static SP_APART int make_room(SpReader *reader) {
   reader->frames->size = reader->depth * sizeof(Frame);
   sp_buffer_reserve(L, reader->frames, sizeof(Frame));
   // The room must do for every later path this deep, whose frames may each have a key where these have none.
-  luaL_checkstack(L, 2 * SPARE_SLOTS + (reader->depth < PARKING_DEPTH ? (int)reader->depth : 0), NULL);
-  if (reader->depth < PARKING_DEPTH) {
+  luaL_checkstack(L, 2 * SPARE_SLOTS + (reader->depth < SPILL_DEPTH ? (int)reader->depth : 0), NULL);
+  if (reader->depth < SPILL_DEPTH) {
     reader->room = reader->depth + 1;
     return 0;
   }
   int slots = slots_of(top_frame(reader));
-  sp_park(L, &reader->parked, slots);
+  sp_spill(L, &reader->spilled, slots);
   return slots;
 }
 
 SP_INLINE Frame *open_frame(SpReader *reader) {
-  int parked = reader->depth < reader->room ? 0 : make_room(reader);
+  int spilled = reader->depth < reader->room ? 0 : make_room(reader);
   reader->depth++;
   Frame *frame = top_frame(reader);
-  *frame = (Frame){.parked = parked};
+  *frame = (Frame){.spilled = spilled};
   return frame;
 }
 
@@ -326,8 +326,8 @@ SP_INLINE void close_frame(SpReader *reader, const Frame *frame) {
   if (frame->resume) {
     reader->cursor.at = frame->resume;
   }
-  for (int i = 0; i < frame->parked; i++) {
-    sp_unpark(L, &reader->parked, 1);
+  for (int i = 0; i < frame->spilled; i++) {
+    sp_unspill(L, &reader->spilled, 1);
     lua_insert(L, -2);
   }
   reader->depth--;

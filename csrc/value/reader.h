@@ -2,7 +2,7 @@
 #ifndef SP_READER_H
 #define SP_READER_H
 
-#include "base/parking.h"
+#include "base/lazy_list.h"
 #include "value/document.h"
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
   bool links_as_refs;
   bool drops_unknown; // a constant or resource that is not registered is dropped, not left tagged
   int pool, handler;
-  SpLazyList parked;
+  SpLazyList spilled;
   SpBuffer *frames; // the caller's, to set and to free
   uint32_t depth, room;
 } SpReader;

@@ -8,18 +8,18 @@ enum { SUSPICIOUS_DEPTH = 32 };
 void sp_writer_open(SpWriter *writer, lua_State *L, int registry) {
   writer->L = L;
   writer->anchors = sp_lazy_list(L);
-  writer->parked = sp_lazy_list(L);
+  writer->spilled = sp_lazy_list(L);
   if (writer->options.holds_foreign) {
     writer->held = sp_lazy_list(L);
   }
-  sp_natures_open(&writer->natures, L, registry, &writer->anchors);
+  sp_categories_open(&writer->categories, L, registry, &writer->anchors);
   if (lua_istable(L, registry)) {
     writer->handler = sp_push_traceback_handler(L);
     writer->runs_game_code = sp_flag_field(L, registry, "runs_game_code");
     writer->dictionary.anchors = &writer->anchors;
   }
   if (writer->options.sorted) {
-    writer->key_order = (SpKeyOrder){&writer->natures, sp_lazy_list(L).slot};
+    writer->key_order = (SpKeyOrder){&writer->categories, sp_lazy_list(L).slot};
     writer->dictionary.sorted = true;
   }
   if (writer->options.canonical) {
@@ -36,7 +36,7 @@ void sp_writer_free(SpWriter *writer) {
   sp_buffer_free(&writer->out);
   sp_dictionary_free(&writer->dictionary);
   sp_identities_free(&writer->identities);
-  sp_map_free(&writer->natures.by_metatable);
+  sp_map_free(&writer->categories.by_metatable);
   sp_map_free(&writer->open_encoded);
   sp_buffer_free(&writer->frames);
 }
@@ -80,7 +80,7 @@ SP_INLINE SpWriterFrame *push_frame(SpWriter *writer, int index, int base) {
   frame->base = base;
   frame->next = 0;
   frame->in_key = false;
-  frame->parked = 0;
+  frame->spilled = 0;
   return frame;
 }
 
@@ -217,22 +217,22 @@ static bool encode_typed(SpWriter *writer, int index) {
   return false;
 }
 
-// Takes a type's name and what its nature pushed after that.
-static bool begin_typed(SpWriter *writer, int index, SpNature nature) {
+// Takes a type's name and what its category pushed after that.
+static bool begin_typed(SpWriter *writer, int index, SpCategory category) {
   lua_State *L = writer->L;
   const void *address = lua_topointer(L, index);
   if (lua_type(L, -2) != LUA_TSTRING) {
     sp_refuse_value(writer, index, " that is tagged with no type name");
-  } else if (nature != SP_IS_CLASSED && is_inside_itself(writer, address)) {
+  } else if (category != SP_IS_CLASSED && is_inside_itself(writer, address)) {
     sp_refuse_value(writer, index, " of a type that contains itself");
-  } else if (nature == SP_IS_ENCODED && !encode_typed(writer, index)) {
+  } else if (category == SP_IS_ENCODED && !encode_typed(writer, index)) {
     sp_refuse_value(writer, index, "");
   } else {
     sp_put_numbered(L, &writer->out, SP_TAG_TYPED, sp_pool_string(L, &writer->dictionary, lua_gettop(L) - 1));
     lua_remove(L, -2);
     SpWriterFrame *frame = open_frame(writer, lua_gettop(L));
     frame->source = SP_FROM_TYPED;
-    frame->nature = nature;
+    frame->category = category;
     frame->typed = address;
     return true;
   }
@@ -240,15 +240,15 @@ static bool begin_typed(SpWriter *writer, int index, SpNature nature) {
   return false;
 }
 
-// Pops the ID or name that the value's nature pushed.
-static void write_named(SpWriter *writer, int index, SpNature nature) {
+// Pops the ID or name that the value's category pushed.
+static void write_named(SpWriter *writer, int index, SpCategory category) {
   lua_State *L = writer->L;
   int slot = lua_gettop(L);
   SpScalar name = sp_to_scalar(L, slot);
-  if (nature == SP_IS_REF ? !sp_is_id(&name) : name.type != SP_STRING) {
+  if (category == SP_IS_REF ? !sp_is_id(&name) : name.type != SP_STRING) {
     sp_refuse_value(writer, index, " that is tagged with no ID or name");
-  } else if (nature != SP_IS_REF) {
-    sp_put_numbered(L, &writer->out, nature == SP_IS_CONSTANT ? SP_TAG_CONSTANT : SP_TAG_RESOURCE,
+  } else if (category != SP_IS_REF) {
+    sp_put_numbered(L, &writer->out, category == SP_IS_CONSTANT ? SP_TAG_CONSTANT : SP_TAG_RESOURCE,
                     sp_pool_string(L, &writer->dictionary, slot));
   } else if (writer->client.write_ref) {
     writer->client.write_ref(writer, slot);
@@ -274,19 +274,19 @@ static const char *advice_for(const SpWriter *writer, int type) {
 }
 
 static bool begin_reference(SpWriter *writer, int index, int type, const void *metatable, bool copy) {
-  SpNature nature = sp_nature(&writer->natures, writer->L, index, type, metatable);
-  if (nature < SP_IS_TAGGED) {
-    write_named(writer, index, nature);
+  SpCategory category = sp_category(&writer->categories, writer->L, index, type, metatable);
+  if (category < SP_IS_TAGGED) {
+    write_named(writer, index, category);
     return false;
   }
-  if (nature < SP_IS_PLAIN) {
-    return begin_typed(writer, index, nature);
+  if (category < SP_IS_PLAIN) {
+    return begin_typed(writer, index, category);
   }
   bool may_be_object = type == LUA_TTABLE || type == LUA_TUSERDATA;
   if (may_be_object && writer->client.write_object && writer->client.write_object(writer, index, metatable)) {
     return false;
   }
-  if (nature == SP_IS_FOREIGN) {
+  if (category == SP_IS_FOREIGN) {
     sp_refuse_value(writer, index, advice_for(writer, type));
     return false;
   }
@@ -303,7 +303,7 @@ static bool begin_any_table(SpWriter *writer, int index) {
   const void *metatable = sp_metatable_address(L, index);
   int base = lua_gettop(L);
   bool keys_tell = !writer->client.write_object || writer->dictionary.marking_keys[0];
-  if (metatable || !keys_tell || !has_room(writer, base) || sp_may_stand_in(&writer->natures, L, index)) {
+  if (metatable || !keys_tell || !has_room(writer, base) || sp_may_stand_in(&writer->categories, L, index)) {
     return begin_reference(writer, index, LUA_TTABLE, metatable, false);
   }
   Gathered entries = gather(writer, index, base);
@@ -474,10 +474,10 @@ static bool write_typed(SpWriter *writer, SpWriterFrame *frame) {
   if (frame->next++ > 0) {
     return false;
   }
-  if (frame->nature == SP_IS_CLASSED) {
+  if (frame->category == SP_IS_CLASSED) {
     return begin_table(writer, frame->table);
   }
-  if (frame->nature == SP_IS_ENCODED && lua_istable(writer->L, frame->table)) {
+  if (frame->category == SP_IS_ENCODED && lua_istable(writer->L, frame->table)) {
     return begin_reference(writer, frame->table, LUA_TTABLE, sp_metatable_address(writer->L, frame->table), true);
   }
   return begin_slot(writer, frame->table);
@@ -486,10 +486,10 @@ static bool write_typed(SpWriter *writer, SpWriterFrame *frame) {
 SP_INLINE void close_frame(SpWriter *writer, SpWriterFrame *frame) {
   lua_State *L = writer->L;
   check_size(writer);
-  if (--writer->depth > 0 && frame[-1].parked > 0) {
+  if (--writer->depth > 0 && frame[-1].spilled > 0) {
     lua_settop(L, frame->base - 1);
-    sp_unpark(L, &writer->parked, frame[-1].parked);
-    frame[-1].parked = 0;
+    sp_unspill(L, &writer->spilled, frame[-1].spilled);
+    frame[-1].spilled = 0;
   } else {
     lua_settop(L, frame->base);
   }
@@ -516,7 +516,7 @@ void sp_write_value(SpWriter *writer, int index) {
   lua_State *L = writer->L;
   writer->writes_one_value = true;
   // No other table is likely to have the outermost one's keys, so a shape for them would only cost time.
-  bool is_plain = lua_istable(L, index) && !writer->natures.stand_ins && !writer->options.sorted;
+  bool is_plain = lua_istable(L, index) && !writer->categories.stand_ins && !writer->options.sorted;
   if (is_plain && !lua_getmetatable(L, index)) {
     sp_identify(L, &writer->identities, lua_topointer(L, index), (uint32_t)writer->out.size);
     sp_begin_large_table(writer, open_frame(writer, index), false);

@@ -34,9 +34,9 @@ struct SpWriter {
   SpBuffer out;
   SpDictionary dictionary;
   SpIdentities identities;
-  SpNatures natures;
+  SpCategories categories;
   SpKeyOrder key_order;
-  SpLazyList anchors, parked, held;
+  SpLazyList anchors, spilled, held;
   int handler;
   bool runs_game_code;   // so tables may change, or be collected, under the walk
   bool writes_one_value; // and not a world's records, whose outermost keys come again and again

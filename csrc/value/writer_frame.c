@@ -2,12 +2,12 @@
 #include "value/document.h"
 
 // A frame needs its gathered entries, and room for what classifying one of them pushes.
-enum { PARKING_HEIGHT = 3000, FRAME_SLOTS = 2 * SP_MAX_GATHERED + 32 };
+enum { SPILL_HEIGHT = 3000, FRAME_SLOTS = 2 * SP_MAX_GATHERED + 32 };
 
 static SpScalar current_key(const void *walk, uint32_t depth) {
   const SpWriter *writer = walk;
   const SpWriterFrame *frame = sp_frame_at(writer, depth);
-  if (frame->parked > 0) {
+  if (frame->spilled > 0) {
     return frame->key;
   }
   switch (frame->source) {
@@ -36,17 +36,17 @@ void sp_writer_locate(const SpWriter *writer, SpMessage *message) {
   sp_say_path(message, writer, writer->depth, current_key);
 }
 
-// Parks the top frame's slots, and leaves in their place a copy of the value at `index`.
-static void park_top_frame(SpWriter *writer, int index) {
+// Spills the top frame's slots, and leaves in their place a copy of the value at `index`.
+static void spill_top_frame(SpWriter *writer, int index) {
   lua_State *L = writer->L;
   SpWriterFrame *frame = sp_frame_at(writer, writer->depth - 1);
   // A frame that was itself opened this way has its table just under its base.
   int floor = frame->table == frame->base ? frame->base - 1 : frame->base;
   frame->key = current_key(writer, writer->depth - 1);
-  frame->parked = lua_gettop(L) - floor;
+  frame->spilled = lua_gettop(L) - floor;
   lua_pushvalue(L, index);
   lua_insert(L, floor + 1);
-  sp_park(L, &writer->parked, frame->parked);
+  sp_spill(L, &writer->spilled, frame->spilled);
 }
 
 int sp_make_frame_room(SpWriter *writer, int index, int *base) {
@@ -61,10 +61,10 @@ int sp_make_frame_room(SpWriter *writer, int index, int *base) {
   sp_buffer_reserve(L, &writer->frames, sizeof(SpWriterFrame));
   size_t room = writer->frames.capacity / sizeof(SpWriterFrame);
   writer->frame_room = room < max_depth ? (uint32_t)room : max_depth;
-  if (*base > PARKING_HEIGHT && writer->depth > 0) {
-    park_top_frame(writer, index);
+  if (*base > SPILL_HEIGHT && writer->depth > 0) {
+    spill_top_frame(writer, index);
     *base = index = lua_gettop(L);
-  } else if (*base + FRAME_SLOTS <= PARKING_HEIGHT) {
+  } else if (*base + FRAME_SLOTS <= SPILL_HEIGHT) {
     writer->stack_room = *base + FRAME_SLOTS;
   }
   if (!lua_checkstack(L, 2 * FRAME_SLOTS)) {

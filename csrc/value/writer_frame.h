@@ -18,14 +18,14 @@ typedef struct {
   int table, base;
   uint32_t next, count;
   union {
-    uint32_t order;    // SP_FROM_STACK: its layout's place in `layout_order`, plus one; 0 for a sequence
-    uint32_t keyless;  // SP_FROM_LISTING: how many entries, at the start, need no key written
-    uint32_t pairs_at; // SP_FROM_SEQUENCE and SP_FROM_PAIRS: where the pair count goes; 0 if there is none
-    SpNature nature;   // SP_FROM_TYPED
+    uint32_t order;      // SP_FROM_STACK: its layout's place in `layout_order`, plus one; 0 for a sequence
+    uint32_t keyless;    // SP_FROM_LISTING: how many entries, at the start, need no key written
+    uint32_t pairs_at;   // SP_FROM_SEQUENCE and SP_FROM_PAIRS: where the pair count goes; 0 if there is none
+    SpCategory category; // SP_FROM_TYPED
   };
   uint32_t batch;    // SP_FROM_PAIRS: how many keys and values are gathered
   bool in_key;       // a key is being written, and its value comes next
-  int parked;        // how many of its slots are parked
+  int spilled;       // how many of its slots are spilled
   SpScalar key;      // the key being written, while they are
   const void *typed; // the value that an SP_FROM_TYPED frame is for
 } SpWriterFrame;
@@ -50,7 +50,7 @@ SP_INLINE void sp_put_shape(SpWriter *writer, uint32_t shape) {
   }
 }
 
-// Checks the depth, and grows or parks the stacks, before a frame opens for the value at `index`. It returns
+// Checks the depth, and grows or spills the stacks, before a frame opens for the value at `index`. It returns
 // where that value is afterwards.
 int sp_make_frame_room(SpWriter *writer, int index, int *base);
 

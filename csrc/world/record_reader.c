@@ -70,7 +70,7 @@ int sp_make_record_reader(lua_State *L) {
   reader->drops_unknown = !state->image->captured;
   // The slots become upvalues, but for the handler, which must be on the stack: it takes the entry's place.
   int *const slots[] = {&reader->types, &reader->constants, &reader->resources, &reader->targets,
-                        &reader->held,  &reader->shared,    &reader->pool,      &reader->parked.slot};
+                        &reader->held,  &reader->shared,    &reader->pool,      &reader->spilled.slot};
   for (size_t i = 0; i < sizeof slots / sizeof *slots; i++) {
     *slots[i] = *slots[i] ? lua_upvalueindex(*slots[i] - REGISTRY) : 0;
   }

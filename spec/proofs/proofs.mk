@@ -99,7 +99,7 @@ core-for-%: $(PROOFS)/%/root/usr/bin/lua5.4 cross-compilers
 .PRECIOUS: $(PROOFS)/%/root/usr/bin/lua5.4
 $(PROOFS)/%/root/usr/bin/lua5.4:
 	@spec/proofs/fetch-debian $* $(PROOFS)/$*/root libc6 libgcc-s1 libreadline8 libtinfo6 lua5.4 liblua5.4-dev \
-	  libcjson1 libcjson-dev libzstd1 libzstd-dev
+	  libcjson1 libcjson-dev libzstd1 libzstd-dev libxxhash-dev
 
 COVERED = $(PROOFS)/coverage
 coverage:

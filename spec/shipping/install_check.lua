@@ -68,7 +68,7 @@ describe("an install", function()
     run('make -C "$clone" install ROCKS_FLAGS="--tree $tree"')
     assert_plays_harbor("5.4", "lua5.4")
     assert_command_works()
-    run(from_tree("5.4") .. 'cd "$clone"; rm -r lua; lua5.4 /usr/bin/busted spec/large_worlds_spec.lua')
+    run(from_tree("5.4") .. 'cd "$clone"; rm -r lua; lua5.4 /usr/bin/busted spec/world/large_worlds_spec.lua')
   end)
 
   it("from source rocks works", function()

@@ -107,7 +107,7 @@ arguments.name_or_names = arguments.either(arguments.name, arguments.names)
 ---@param wanted savepoint.Rule
 function arguments.check(call, what, value, wanted)
   if not wanted.accepts(value) then
-    failure.slip("%s: %s must be %s, got %s", call, what, wanted.expected, core.quote(value))
+    failure.usage_error("%s: %s must be %s, got %s", call, what, wanted.expected, core.quote(value))
   end
 end
 
@@ -119,7 +119,7 @@ end
 ---@return any
 function arguments.receiver_state(call, receiver, key, what)
   return type(receiver) == "table" and rawget(receiver, key)
-    or failure.slip("%s: expected %s; is it called with a dot where a colon is needed?", call, what)
+    or failure.usage_error("%s: expected %s; is it called with a dot where a colon is needed?", call, what)
 end
 
 --- Checks a table of options against the rule for each name, and returns it; for nil, an empty table.
@@ -137,7 +137,7 @@ function arguments.options(call, given, rules, noun)
   for name, value in next, given do
     if not rules[name] then
       local known = table.concat(tables.sorted_keys(rules), ", ")
-      failure.slip("%s: unknown %s %s (there are: %s)", call, noun, core.quote(name), known)
+      failure.usage_error("%s: unknown %s %s (there are: %s)", call, noun, core.quote(name), known)
     end
     arguments.check(call, name, value, rules[name])
   end

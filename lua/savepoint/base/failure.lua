@@ -1,5 +1,5 @@
 -- The two ways that a call goes wrong. A failure that a player can cause is raised inside the library as
--- { code, message }, and becomes nil, message, code at its edge. A programmer's slip is an ordinary error.
+-- { code, message }, and becomes nil, message, code at its edge. A programmer's mistake is an ordinary error.
 
 local core = require("savepoint.core")
 
@@ -24,8 +24,10 @@ local core = require("savepoint.core")
 local FAILURE = core.metatables.failure
 local NO_MEMORY = "not enough memory"
 local OWN_FILES = debug.getinfo(1, "S").source:match("^(.*savepoint)")
-local OWN_FOLDERS =
-  { base = true, load = true, schema = true, snapshot = true, store = true, value = true, world = true }
+local OWN_FOLDERS = {}
+for folder in ("base value schema image world save load inspect store api"):gmatch("%a+") do
+  OWN_FOLDERS[folder] = true
+end
 
 function FAILURE.__tostring(self)
   return self.message
@@ -92,7 +94,7 @@ end
 ---@return any result
 ---@return string? message
 ---@return savepoint.Code? code
-function failure.settle(path, succeeded, result)
+function failure.results(path, succeeded, result)
   if succeeded then
     return result
   end
@@ -111,7 +113,7 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function failure.catch(path, work, ...)
-  return failure.settle(path, pcall(work, ...))
+  return failure.results(path, pcall(work, ...))
 end
 
 --- Calls game code, and raises a `hook` failure that names it if it raises or yields.
@@ -133,7 +135,7 @@ end
 
 --- Raises an error at the line of the game that called the library.
 ---@param pattern string
-function failure.slip(pattern, ...)
+function failure.usage_error(pattern, ...)
   local level = 2
   while debug.getinfo(level + 1, "S") and is_own(debug.getinfo(level, "S").source) do
     level = level + 1

@@ -2,7 +2,7 @@
 
 local core = require("savepoint.core")
 local find_links = require("savepoint.cli.links")
-local notation = require("savepoint.snapshot.notation")
+local notation = require("savepoint.inspect.notation")
 local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Flaw

@@ -1,7 +1,7 @@
 -- Finds the links in a record's data, in the order of their keys.
 
 local core = require("savepoint.core")
-local notation = require("savepoint.snapshot.notation")
+local notation = require("savepoint.inspect.notation")
 local refs = require("savepoint.value.refs")
 
 ---@class savepoint.Link

@@ -2,10 +2,10 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local headers = require("savepoint.snapshot.headers")
+local headers = require("savepoint.image.headers")
 local limits = require("savepoint.base.limits")
 local output = require("savepoint.cli.output")
-local snapshots = require("savepoint.snapshot.snapshots")
+local snapshots = require("savepoint.image.snapshots")
 
 ---@class savepoint.OpenedSave
 ---@field path string

@@ -1,7 +1,7 @@
 -- The part of a save that `show` was asked for.
 
 local core = require("savepoint.core")
-local notation = require("savepoint.snapshot.notation")
+local notation = require("savepoint.inspect.notation")
 local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Row

@@ -1,7 +1,7 @@
 -- Objects and resources as an indented tree.
 
 local core = require("savepoint.core")
-local notation = require("savepoint.snapshot.notation")
+local notation = require("savepoint.inspect.notation")
 local output = require("savepoint.cli.output")
 local refs = require("savepoint.value.refs")
 

@@ -2,7 +2,7 @@
 -- one protected call covers them all, and `progress` says where they stopped.
 
 local core = require("savepoint.core")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local lifecycle = require("savepoint.load.lifecycle")
 local mending = require("savepoint.load.mending")
 local plans = require("savepoint.load.plans")

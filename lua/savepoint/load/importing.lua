@@ -1,7 +1,7 @@
 -- Adds a snapshot's objects to a world as new ones. It touches no live object, so it need not walk the world.
 
 local core = require("savepoint.core")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local kinds = require("savepoint.world.kinds")
 local loading = require("savepoint.load.loading")
 local matching = require("savepoint.load.matching")

@@ -1,7 +1,7 @@
 -- Calls objects' hooks. A hook that a kind's spec gives comes before the object's own.
 
 local core = require("savepoint.core")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local resources = require("savepoint.world.resources")
 
 -- Past this many, a message only counts the problems.

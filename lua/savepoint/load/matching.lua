@@ -2,7 +2,7 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local kinds = require("savepoint.world.kinds")
 local plans = require("savepoint.load.plans")
 local resources = require("savepoint.world.resources")

@@ -3,7 +3,7 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local lifecycle = require("savepoint.load.lifecycle")
 local matching = require("savepoint.load.matching")
 local mentions = require("savepoint.load.mentions")

@@ -2,7 +2,7 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local limits = require("savepoint.base.limits")
 local tables = require("savepoint.base.tables")
 local upgrade = require("savepoint.load.upgrade")

@@ -2,7 +2,7 @@
 -- meanwhile, so what their fields require may be gone. That must cost those records, not the whole save.
 
 local core = require("savepoint.core")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local refs = require("savepoint.value.refs")
 local tables = require("savepoint.base.tables")
 

@@ -1,7 +1,7 @@
 -- Undoes a load that failed in steps 4 or 5.
 
 local core = require("savepoint.core")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local lifecycle = require("savepoint.load.lifecycle")
 local sharing = require("savepoint.load.sharing")
 local strangers = require("savepoint.load.strangers")

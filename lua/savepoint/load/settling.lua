@@ -1,7 +1,7 @@
 -- Works out who is in the world once a load has applied its records. It changes nothing that a rollback needs.
 
 local core = require("savepoint.core")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local matching = require("savepoint.load.matching")
 local roster = require("savepoint.world.roster")
 local strangers = require("savepoint.load.strangers")

@@ -2,10 +2,10 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local headers = require("savepoint.snapshot.headers")
+local headers = require("savepoint.image.headers")
 local returning = require("savepoint.load.returning")
 local schema = require("savepoint.schema.declarations")
-local snapshots = require("savepoint.snapshot.snapshots")
+local snapshots = require("savepoint.image.snapshots")
 local tables = require("savepoint.base.tables")
 
 local upgrade = {}

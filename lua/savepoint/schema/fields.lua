@@ -187,9 +187,10 @@ local function check_claims(call, record)
     for _, claim in ipairs(claims) do
       if claimed[claim] then
         local what = type(claim) == "number" and "tag" or "earlier name"
-        failure.slip("%s: %s and %s have the same %s, %s", call, claimed[claim], name, what, core.quote(claim))
+        failure.usage_error("%s: %s and %s have the same %s, %s", call, claimed[claim], name, what, core.quote(claim))
       elseif record.fields[claim] then
-        failure.slip("%s: %s was %s, which is still a field; give both a tag instead", call, name, core.quote(claim))
+        local pattern = "%s: %s was %s, which is still a field; give both a tag instead"
+        failure.usage_error(pattern, call, name, core.quote(claim))
       end
       claimed[claim] = name
     end
@@ -208,16 +209,16 @@ local function parse(names, spec, path, depth, name)
   spec = type(spec) == "string" and { type = spec } or spec --[[@as table]]
   arguments.check(call, "type", spec.type, arguments.name)
   if depth > DEEPEST then
-    failure.slip("%s: fields are nested more than %d deep, or inside themselves", call, DEEPEST)
+    failure.usage_error("%s: fields are nested more than %d deep, or inside themselves", call, DEEPEST)
   elseif not (BY_TYPE[spec.type] or names.types[spec.type]) then
     local known = table.concat(tables.sorted_keys(tables.merge(BY_TYPE, names.types)), ", ")
     local pattern = "%s: unknown type %s (there are: %s); register a type before its use"
-    failure.slip(pattern, call, core.quote(spec.type), known)
+    failure.usage_error(pattern, call, core.quote(spec.type), known)
   end
   local rules = tables.merge({ type = arguments.name }, BY_TYPE[spec.type] or {}, name and OF_A_RECORD or {})
   local conflict = find_conflict(arguments.options(call, spec, rules, "key"))
   if conflict then
-    failure.slip("%s: %s", call, conflict)
+    failure.usage_error("%s: %s", call, conflict)
   end
 
   local field = tables.merge(spec, { path = path, name = name, was = fields.listed(spec.was), spec = {} })

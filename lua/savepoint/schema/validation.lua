@@ -3,7 +3,7 @@
 local conform = require("savepoint.schema.conform")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 
 local validation = {}
 

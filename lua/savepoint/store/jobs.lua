@@ -4,7 +4,7 @@ local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
-local saving = require("savepoint.world.saving")
+local saving = require("savepoint.save.saving")
 
 local DEFAULT_TIMEOUT = 120
 

@@ -1,12 +1,13 @@
 -- The slots under a folder, as a load menu wants them.
 
+local codec = require("savepoint.image.codec")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
+local limits = require("savepoint.base.limits")
 local names = require("savepoint.store.names")
 local peek = require("savepoint.store.peek")
 local slot_files = require("savepoint.store.slot_files")
-local snapshots = require("savepoint.snapshot.snapshots")
-local values = require("savepoint.value.values")
+local snapshots = require("savepoint.image.snapshots")
 
 --- A slot's header; or, if that cannot be read, why not.
 ---@class savepoint.Slot: savepoint.Header
@@ -50,7 +51,9 @@ end
 --- each that it copies to a foreign disk.
 ---@param path string
 local function is_stranger(path)
-  local value = values.read(path)
+  local value = failure.catch(path, function()
+    return codec.decode(core.read_file(path, limits.DEFAULT.bytes), nil, limits.DEFAULT)
+  end)
   return value ~= nil and not snapshots.is_snapshot(value) or path:find("/%._[^/]*$")
 end
 

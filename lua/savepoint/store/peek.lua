@@ -1,9 +1,9 @@
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local headers = require("savepoint.snapshot.headers")
+local headers = require("savepoint.image.headers")
 local limits = require("savepoint.base.limits")
-local snapshots = require("savepoint.snapshot.snapshots")
+local snapshots = require("savepoint.image.snapshots")
 
 local RULES = { limits = arguments.table }
 

@@ -22,7 +22,7 @@ return function(game)
   arguments.check("user_dir", "the game", game, arguments.name)
   local fault = names.fault(game)
   if fault then
-    failure.slip("user_dir: %s cannot name a folder: %s", core.quote(game), fault)
+    failure.usage_error("user_dir: %s cannot name a folder: %s", core.quote(game), fault)
   end
   local home = folder_from("HOME")
   local base = core.platform == "linux" and folder_from("XDG_DATA_HOME") or home and home .. UNDER_HOME[core.platform]

@@ -65,9 +65,9 @@ function registry.add_type(names, call, name, spec)
   arguments.options(call, spec, TYPE_RULES, "key")
   local is_ctype = type(spec.class) == "cdata"
   if not (spec.class or spec.metatable) then
-    failure.slip("%s: give its class or its metatable", call)
+    failure.usage_error("%s: give its class or its metatable", call)
   elseif not spec.encode ~= not spec.decode or is_ctype and not spec.encode then
-    failure.slip("%s: give both encode and decode", call)
+    failure.usage_error("%s: give both encode and decode", call)
   end
   local registered = { name = name, encode = spec.encode, decode = spec.decode }
   if is_ctype then
@@ -76,7 +76,7 @@ function registry.add_type(names, call, name, spec)
     registered.metatable = spec.metatable or classes.metatable(spec.class)
     local other = names.type_of[registered.metatable]
     if other and other.name ~= name and names.types[other.name] == other then
-      failure.slip("%s: its class is already type %s", call, core.quote(other.name))
+      failure.usage_error("%s: its class is already type %s", call, core.quote(other.name))
     end
     names.type_of[registered.metatable] = registered
   end
@@ -93,7 +93,7 @@ function registry.add_constant(names, call, name, value)
   arguments.check(call, "constant " .. core.quote(name), value, CONSTANT)
   names.stand_ins = names.stand_ins or {}
   if getmetatable(names.stand_ins[value]) == core.metatables.resource then
-    failure.slip("%s: constant %s is already a resource", call, core.quote(name))
+    failure.usage_error("%s: constant %s is already a resource", call, core.quote(name))
   end
   names.constants[name] = value
   names.stand_ins[value] = core.constant(name)

@@ -112,7 +112,7 @@ local function declare_fields(state, kind, spec)
     if field.has_default then
       local _, problem = failure.catch(nil, check_default, state, field)
       if problem then
-        failure.slip("kind: field %s: its default does not fit: %s", field.path, (problem:gsub("^kind 1: ", "")))
+        failure.usage_error("kind: field %s: its default does not fit: %s", field.path, (problem:gsub("^kind 1: ", "")))
       end
     end
   end
@@ -149,13 +149,13 @@ local function check_clashes(state, call, kind)
     local heir = state.kind_by_name[name]
     renames_other = renames_other or other ~= nil and other.name == name
     if heir and heir.name ~= name and heir.name ~= kind.name then
-      failure.slip("%s: kind %s also was %s", call, core.quote(heir.name), core.quote(name))
+      failure.usage_error("%s: kind %s also was %s", call, core.quote(heir.name), core.quote(name))
     end
   end
   if other and other.name ~= kind.name and other.metatable == kind.metatable and not renames_other then
-    failure.slip("%s: its class is already kind %s", call, core.quote(other.name))
+    failure.usage_error("%s: its class is already kind %s", call, core.quote(other.name))
   elseif state.registry.type_of[kind.metatable] then
-    failure.slip("%s: its class is already a type", call)
+    failure.usage_error("%s: its class is already a type", call)
   end
 end
 

@@ -37,11 +37,11 @@ function resources.register(state, name, value, hooks)
   local resource = { name = name, value = value, hooks = hooks }
   local gets, applies = resources.hook(resource, "get_save_data"), resources.hook(resource, "apply_save_data")
   if not gets ~= not applies or type(value) == "userdata" and not gets then
-    failure.slip("%s: it needs both get_save_data and apply_save_data, as methods or as hooks", call)
+    failure.usage_error("%s: it needs both get_save_data and apply_save_data, as methods or as hooks", call)
   end
   for other, taken in pairs(state.registry.resource_values) do
     if other ~= name and rawequal(taken, value) then
-      failure.slip("%s: its value is already resource %s", call, core.quote(other))
+      failure.usage_error("%s: its value is already resource %s", call, core.quote(other))
     end
   end
   state.resources[name] = resource

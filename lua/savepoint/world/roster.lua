@@ -2,7 +2,7 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local kinds = require("savepoint.world.kinds")
 
 --- A set that remembers its order. A removal leaves `false` in the list until the list is next asked for.

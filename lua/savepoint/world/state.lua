@@ -98,7 +98,7 @@ function state.of_idle(world, call)
   local found = state.of(world, call)
   if found.busy then
     local pattern = "%s cannot be called while the world's %s runs: hooks may call only get, id, roots, add and remove"
-    failure.slip(pattern, call, found.busy)
+    failure.usage_error(pattern, call, found.busy)
   end
   return found
 end

@@ -2,8 +2,8 @@
 -- here as snapshot records, and later saves write it back.
 
 local core = require("savepoint.core")
-local images = require("savepoint.snapshot.images")
-local snapshots = require("savepoint.snapshot.snapshots")
+local images = require("savepoint.image.images")
+local snapshots = require("savepoint.image.snapshots")
 
 ---@class savepoint.Unclaimed
 ---@field records? savepoint.Record[]

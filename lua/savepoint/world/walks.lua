@@ -1,7 +1,7 @@
 -- The two ways to walk a live world: to save it, and to see what is there whatever state it is in.
 
 local core = require("savepoint.core")
-local images = require("savepoint.snapshot.images")
+local images = require("savepoint.image.images")
 local limits = require("savepoint.base.limits")
 local resources = require("savepoint.world.resources")
 local roster = require("savepoint.world.roster")

@@ -1,8 +1,8 @@
 local core = require("savepoint.core")
-local notation = require("savepoint.snapshot.notation")
+local notation = require("savepoint.inspect.notation")
 local options = require("savepoint.cli.options")
 local output = require("savepoint.cli.output")
-local printing = require("savepoint.snapshot.printing")
+local printing = require("savepoint.inspect.printing")
 local savepoint = require("savepoint")
 local saves = require("savepoint.cli.saves")
 

@@ -1,6 +1,6 @@
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local notation = require("savepoint.snapshot.notation")
+local notation = require("savepoint.inspect.notation")
 local options = require("savepoint.cli.options")
 local output = require("savepoint.cli.output")
 local saves = require("savepoint.cli.saves")

@@ -1,11 +1,11 @@
 local choose_rows = require("savepoint.cli.selection")
 local failure = require("savepoint.base.failure")
 local make_graph = require("savepoint.cli.graph")
-local notation = require("savepoint.snapshot.notation")
+local notation = require("savepoint.inspect.notation")
 local options = require("savepoint.cli.options")
 local output = require("savepoint.cli.output")
 local print_dot = require("savepoint.cli.dot")
-local printing = require("savepoint.snapshot.printing")
+local printing = require("savepoint.inspect.printing")
 local saves = require("savepoint.cli.saves")
 local tree = require("savepoint.cli.tree")
 

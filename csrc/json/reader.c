@@ -1,9 +1,9 @@
 // NOLINTBEGIN(misc-no-recursion): it goes no deeper than cJSON did
-#include "value/json_reader.h"
+#include "json/reader.h"
 #include "base/decimal.h"
 #include "base/message.h"
-#include "value/base64.h"
-#include "value/json_tags.h"
+#include "json/base64.h"
+#include "json/tags.h"
 
 enum { LEVEL_SLOTS = 12 };
 

@@ -1,11 +1,11 @@
 -- What changed between two snapshots.
 
 local arguments = require("savepoint.base.arguments")
-local comparison = require("savepoint.snapshot.comparison")
+local comparison = require("savepoint.inspect.comparison")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local notation = require("savepoint.snapshot.notation")
-local snapshots = require("savepoint.snapshot.snapshots")
+local notation = require("savepoint.inspect.notation")
+local snapshots = require("savepoint.image.snapshots")
 local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Change
@@ -36,9 +36,9 @@ local function index_records(which, snapshot)
   local by_id = {}
   for position, record in ipairs(snapshot.objects) do
     if type(record) ~= "table" or not core.to_id(record.id) then
-      failure.slip("diff: objects[%d] of %s is not a record with an ID", position, which)
+      failure.usage_error("diff: objects[%d] of %s is not a record with an ID", position, which)
     elseif by_id[record.id] then
-      failure.slip("diff: %s has two records with the ID %s", which, core.quote(record.id))
+      failure.usage_error("diff: %s has two records with the ID %s", which, core.quote(record.id))
     end
     by_id[record.id] = record
   end

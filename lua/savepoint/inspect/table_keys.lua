@@ -2,7 +2,7 @@
 
 local core = require("savepoint.core")
 local limits = require("savepoint.base.limits")
-local notation = require("savepoint.snapshot.notation")
+local notation = require("savepoint.inspect.notation")
 
 local DIGEST_DEPTH = 8
 -- Keys that look alike to that depth are told apart by their whole encoding, while this many bytes last.

@@ -210,7 +210,7 @@ describe("uuid", function()
   end)
 end)
 
-describe("a programmer's slip with values", function()
+describe("a programmer's mistake with values", function()
   for part, slip in pairs({
     ['unknown option "prety" (there are: '] = { savepoint.encode, {}, { prety = true } },
     ['format must be one of "binary", "json", got "JSON"'] = { savepoint.encode, {}, { format = "JSON" } },

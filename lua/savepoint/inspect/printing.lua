@@ -2,7 +2,7 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local notation = require("savepoint.snapshot.notation")
+local notation = require("savepoint.inspect.notation")
 local tables = require("savepoint.base.tables")
 
 local MOST_LINES = 40

@@ -1,4 +1,4 @@
-#include "value/base64.h"
+#include "json/base64.h"
 
 static const char ALPHABET[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 

@@ -1,8 +1,8 @@
 -- Finds where two values differ. It keeps its own stack, and goes into each pair of tables once.
 
 local core = require("savepoint.core")
-local notation = require("savepoint.snapshot.notation")
-local table_keys = require("savepoint.snapshot.table_keys")
+local notation = require("savepoint.inspect.notation")
+local table_keys = require("savepoint.inspect.table_keys")
 
 local TYPED = core.metatables.typed
 local number_type = math.type or type

@@ -1,6 +1,6 @@
 // Whether a file is a saved world that a load would not call corrupt. Threads ask, so there is no Lua state.
 #include "module/store.h"
-#include "value/json_parse.h"
+#include "json/parse.h"
 #include <stdlib.h>
 
 static bool refuse_other(SpStatus *status) {

@@ -3,7 +3,7 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local headers = require("savepoint.snapshot.headers")
+local headers = require("savepoint.image.headers")
 local kinds = require("savepoint.world.kinds")
 
 ---@class savepoint.Image

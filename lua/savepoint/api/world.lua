@@ -1,7 +1,7 @@
 -- A world's methods: they check their arguments, and turn failures into nil, message, code.
 
 local arguments = require("savepoint.base.arguments")
-local audit = require("savepoint.world.audit")
+local audit = require("savepoint.inspect.audit")
 local classes = require("savepoint.value.classes")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
@@ -9,12 +9,12 @@ local import = require("savepoint.load.importing")
 local jobs = require("savepoint.store.jobs")
 local kinds = require("savepoint.world.kinds")
 local loading = require("savepoint.load.loading")
-local narrow = require("savepoint.snapshot.narrowing")
-local printing = require("savepoint.snapshot.printing")
+local narrow = require("savepoint.save.narrowing")
+local printing = require("savepoint.inspect.printing")
 local registry = require("savepoint.value.registry")
 local resources = require("savepoint.world.resources")
 local roster = require("savepoint.world.roster")
-local saving = require("savepoint.world.saving")
+local saving = require("savepoint.save.saving")
 local schema = require("savepoint.schema.declarations")
 local state = require("savepoint.world.state")
 local tables = require("savepoint.base.tables")
@@ -47,7 +47,7 @@ local function with_ids(world, call)
   if own.roster.unread[1] then
     local _, message = failure.catch(nil, roster.read_ids, own)
     if message then
-      failure.slip("%s: %s", call, message)
+      failure.usage_error("%s: %s", call, message)
     end
   end
   return own
@@ -68,7 +68,7 @@ function World:type(name, spec)
   local class = type(spec) == "table" and (spec.metatable or spec.class)
   local kind = type(class) == "table" and own.kind_by_metatable[classes.metatable(class)]
   if kind then
-    failure.slip("type %s: its class is already kind %s", core.quote(name), core.quote(kind.name))
+    failure.usage_error("type %s: its class is already kind %s", core.quote(name), core.quote(kind.name))
   end
   registry.add_type(own.registry, "type", name, spec)
 end
@@ -102,7 +102,7 @@ function World:add(object)
   local own = state.of(self, "add")
   arguments.check("add", "the object", object, arguments.object)
   if own.classes[object] then
-    failure.slip("add: expected an object, got a kind's class")
+    failure.usage_error("add: expected an object, got a kind's class")
   end
   roster.add(own, object)
   return object

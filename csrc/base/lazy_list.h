@@ -1,6 +1,6 @@
-// Lua's stack is too small for the deepest data (8,000 slots under LuaJIT), so deep walks park slots in a table.
-#ifndef SP_PARKING_H
-#define SP_PARKING_H
+// Lua's stack is too small for the deepest data (8,000 slots under LuaJIT), so deep walks spill slots into a table.
+#ifndef SP_LAZY_LIST_H
+#define SP_LAZY_LIST_H
 
 #include "base/compat.h"
 
@@ -24,17 +24,17 @@ SP_INLINE int sp_lazy_list_add(lua_State *L, SpLazyList *list) {
   return list->count;
 }
 
-// Pops `count` slots into `lot`.
-static inline void sp_park(lua_State *L, SpLazyList *lot, int count) {
+// Pops `count` slots into `list`.
+static inline void sp_spill(lua_State *L, SpLazyList *list, int count) {
   while (count-- > 0) {
-    sp_lazy_list_add(L, lot);
+    sp_lazy_list_add(L, list);
   }
 }
 
-// Pushes the `count` slots parked last, in the order that they had.
-static inline void sp_unpark(lua_State *L, SpLazyList *lot, int count) {
+// Pushes the `count` slots spilled last, in the order that they had.
+static inline void sp_unspill(lua_State *L, SpLazyList *list, int count) {
   while (count-- > 0) {
-    lua_rawgeti(L, lot->slot, lot->count--);
+    lua_rawgeti(L, list->slot, list->count--);
   }
 }
 

@@ -1,12 +1,12 @@
--- Values to and from strings and files. A snapshot is a value too, but is written as the world that it shows.
+-- encode, decode, write and read: they check their arguments, and turn failures into nil, message, code.
 
 local arguments = require("savepoint.base.arguments")
+local codec = require("savepoint.image.codec")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local formats = require("savepoint.value.formats")
 local limits = require("savepoint.base.limits")
 local registry = require("savepoint.value.registry")
-local snapshots = require("savepoint.snapshot.snapshots")
 local tables = require("savepoint.base.tables")
 
 ---@class savepoint.DecodeOptions
@@ -32,52 +32,13 @@ local function resolve(call, given)
   return options, registry.from_options(call, options), limits.resolve(call, options.limits)
 end
 
----@param names savepoint.Registry?
----@param bounds savepoint.Limits
----@param format savepoint.Format
----@return savepoint.Draft
-local function draft(value, names, bounds, format)
-  if snapshots.is_snapshot(value) then
-    return snapshots.draft(value, names, bounds, format)
-  elseif format.json then
-    return { text = core.to_json(value, names, bounds, format.pretty) }
-  end
-  return { body = core.pack(value, names, bounds, format.sorted), compress = format.compress }
-end
-
-local function encode(value, names, bounds, format)
-  if format.json or snapshots.is_snapshot(value) then
-    local ready = draft(value, names, bounds, format)
-    return ready.text or core.frame(ready)
-  end
-  return core.encode(value, names, bounds, format.sorted, format.compress)
-end
-
---- Finishes what the core has decoded.
-local function interpret(bytes, names, bounds, value, found, depth, has_names)
-  if found == "world" then
-    return snapshots.from_binary(bytes, bounds)
-  elseif found and snapshots.is_snapshot(value) then
-    return snapshots.tidy(value, nil, bounds)
-  elseif found and depth > bounds.depth then
-    failure.raise("limit", "tables are nested deeper than the limit of %d", bounds.depth)
-  elseif names and has_names then
-    return core.unpack(core.pack(value, nil, limits.NONE), names, limits.NONE)
-  end
-  return value
-end
-
-local function decode(bytes, names, bounds)
-  return interpret(bytes, names, bounds, core.decode(bytes, names, bounds))
-end
-
 local function write(path, ...)
-  core.write_file(path, draft(...))
+  core.write_file(path, codec.draft(...))
   return true
 end
 
 local function read(path, names, bounds)
-  return decode(core.read_file(path, bounds.bytes), names, bounds)
+  return codec.decode(core.read_file(path, bounds.bytes), names, bounds)
 end
 
 --- Returns the value as a string.
@@ -93,10 +54,10 @@ function values.encode(value, options)
     if succeeded then
       return bytes
     end
-    return failure.settle(nil, false, bytes)
+    return failure.results(nil, false, bytes)
   end
   local checked, names, bounds = resolve("encode", options)
-  return failure.catch(nil, encode, value, names, bounds, formats.choose(checked))
+  return failure.catch(nil, codec.encode, value, names, bounds, formats.choose(checked))
 end
 
 --- Returns the value in a string of either format. For a saved world that is its snapshot.
@@ -109,15 +70,15 @@ function values.decode(bytes, options)
   if options == nil and type(bytes) == "string" then -- as in `encode`
     local succeeded, value, found, depth = pcall(core.decode, bytes)
     if not succeeded then
-      return failure.settle(nil, false, value)
+      return failure.results(nil, false, value)
     elseif found then
-      return failure.catch(nil, interpret, bytes, nil, limits.DEFAULT, value, found, depth)
+      return failure.catch(nil, codec.interpret, bytes, nil, limits.DEFAULT, value, found, depth)
     end
     return value
   end
   arguments.check("decode", "the bytes", bytes, arguments.string)
   local _, names, bounds = resolve("decode", options)
-  return failure.catch(nil, decode, bytes, names, bounds)
+  return failure.catch(nil, codec.decode, bytes, names, bounds)
 end
 
 --- Writes the value to a file, which at every instant holds the whole old save or the whole new one.

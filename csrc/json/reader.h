@@ -2,7 +2,7 @@
 #ifndef SP_JSON_READER_H
 #define SP_JSON_READER_H
 
-#include "value/json_parse.h"
+#include "json/parse.h"
 
 // Pushes the value of parsed JSON, and says whether it holds a constant or a typed value.
 bool sp_push_json(lua_State *L, SpJson *json);

@@ -4,8 +4,8 @@
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local headers = require("savepoint.snapshot.headers")
-local images = require("savepoint.snapshot.images")
+local headers = require("savepoint.image.headers")
+local images = require("savepoint.image.images")
 local schema = require("savepoint.schema.declarations")
 local tables = require("savepoint.base.tables")
 

@@ -1,9 +1,9 @@
 // What a table, function or userdata is to a writer, by the types and constants that are registered.
-#ifndef SP_NATURE_H
-#define SP_NATURE_H
+#ifndef SP_CATEGORY_H
+#define SP_CATEGORY_H
 
+#include "base/lazy_list.h"
 #include "base/map.h"
-#include "base/parking.h"
 #include "value/tagged.h"
 
 typedef enum {
@@ -18,7 +18,7 @@ typedef enum {
   // These push nothing.
   SP_IS_PLAIN,
   SP_IS_FOREIGN
-} SpNature;
+} SpCategory;
 
 typedef struct {
   int stand_ins; // stack slots, or zero: constant or resource -> its tagged table
@@ -26,23 +26,23 @@ typedef struct {
   int ctype_of;  // function: cdata -> type
   SpLazyList *anchors;
   SpMap by_metatable;
-} SpNatures;
+} SpCategories;
 
 // Pushes the slots that it needs from `registry`, which may hold nil.
-void sp_natures_open(SpNatures *natures, lua_State *L, int registry, SpLazyList *anchors);
+void sp_categories_open(SpCategories *categories, lua_State *L, int registry, SpLazyList *anchors);
 
-SP_INLINE bool sp_may_stand_in(const SpNatures *natures, lua_State *L, int index) {
-  if (!natures->stand_ins) {
+SP_INLINE bool sp_may_stand_in(const SpCategories *categories, lua_State *L, int index) {
+  if (!categories->stand_ins) {
     return false;
   }
   lua_pushvalue(L, index);
-  bool found = sp_rawget(L, natures->stand_ins) != LUA_TNIL;
+  bool found = sp_rawget(L, categories->stand_ins) != LUA_TNIL;
   lua_pop(L, 1);
   return found;
 }
 
-// The nature of the value at the absolute `index`, given its Lua type and its metatable.
-SpNature sp_nature(SpNatures *natures, lua_State *L, int index, int type, const void *metatable);
+// The category of the value at the absolute `index`, given its Lua type and its metatable.
+SpCategory sp_category(SpCategories *categories, lua_State *L, int index, int type, const void *metatable);
 
 // NULL for a value that has none.
 SP_INLINE const void *sp_metatable_address(lua_State *L, int index) {

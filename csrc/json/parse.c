@@ -1,6 +1,6 @@
-#include "value/json_parse.h"
+#include "json/parse.h"
 #include "base/utf8.h"
-#include "value/json_text.h"
+#include "json/text.h"
 #include <errno.h>
 #include <stdio.h>
 

@@ -1,12 +1,12 @@
 // NOLINTBEGIN(misc-no-recursion): it goes no deeper than cJSON reads
-#include "value/json_writer.h"
+#include "json/writer.h"
 #include "base/decimal.h"
 #include "base/message.h"
 #include "base/utf8.h"
-#include "value/base64.h"
-#include "value/json_tags.h"
-#include "value/json_text.h"
 #include "value/writer.h"
+#include "json/base64.h"
+#include "json/tags.h"
+#include "json/text.h"
 #include <cJSON.h>
 
 enum { NUMBERS_PER_LINE = 16 };

@@ -132,7 +132,7 @@ describe("a slot", function()
     assert.are.same({ "quick.bak1", "quick.sav" }, tally.files(here.folder))
   end)
 
-  it("raises on a programmer's slip", function()
+  it("raises on a programmer's mistake", function()
     local slots, world = here.slots, tally.world(1)
     for part, call in pairs({
       ["a folder's path"] = { savepoint.slots, "" },

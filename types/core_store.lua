@@ -1,0 +1,24 @@
+---@meta
+-- The C core's files, folders and background saves, for the type checker.
+
+---@class savepoint.core
+---Files: csrc/module/files.c
+---@field frame fun(draft: savepoint.Draft): string
+---@field header fun(bytes: string, max_bytes: integer): any
+---@field write_file fun(path: string, draft: savepoint.Draft, slot?: table): integer
+---@field read_file fun(path: string, max_bytes: integer, head_only?: boolean): string
+---@field random_bytes fun(): string
+---Folders: csrc/module/folders.c
+---@field platform string
+---@field backup_suffix string
+---@field temporary_prefix string
+---@field make_folders fun(path: string)
+---@field list_folder fun(path: string): string[]
+---@field file_info fun(path: string): ("file"|"folder"|"other")?, number, string
+---@field remove_file fun(path: string): true
+---@field sweep_beside fun(path: string)
+---@field is_utf8 fun(text: string): boolean
+---Background saves: csrc/module/jobs.c
+---@field new_job fun(label: string): any
+---@field settle fun(path: string)
+---@field last_pending fun(path: string): number
