@@ -9,9 +9,12 @@
 ---@field read_file fun(path: string, max_bytes: integer, head_only?: boolean): string
 ---@field random_bytes fun(): string
 ---Folders: csrc/module/folders.c
----@field platform string
+---@field takes_any_name boolean
 ---@field backup_suffix string
 ---@field temporary_prefix string
+---@field join fun(folder: string, name: string): string
+---@field split fun(path: string): string, string
+---@field user_folder fun(): string
 ---@field make_folders fun(path: string)
 ---@field list_folder fun(path: string): string[]
 ---@field file_info fun(path: string): ("file"|"folder"|"other")?, number, string

@@ -4,6 +4,35 @@
 #include "store/temporary.h"
 #include <stdio.h>
 
+// join(folder, name): the path of a name, whose parts "/" separates, in a folder.
+static int join(lua_State *L) {
+  size_t size = sp_rawlen(L, 1) + sp_rawlen(L, 2) + 2;
+  char *path = sp_new_userdata(L, size);
+  (void)sp_join(lua_tostring(L, 1), lua_tostring(L, 2), path, size);
+  lua_pushstring(L, path);
+  return 1;
+}
+
+// split(path): all before its last part, and that part. Together they are the path.
+static int split(lua_State *L) {
+  const char *path = lua_tostring(L, 1);
+  const char *name = sp_file_name(path);
+  lua_pushlstring(L, path, (size_t)(name - path));
+  lua_pushstring(L, name);
+  return 2;
+}
+
+// user_folder(): where the user's programs keep their data.
+static int user_folder(lua_State *L) {
+  SpPath folder;
+  SpStatus status;
+  if (!sp_user_folder(folder, &status)) {
+    sp_fail_status(L, &status);
+  }
+  lua_pushstring(L, folder);
+  return 1;
+}
+
 // make_folders(path)
 static int make_folders(lua_State *L) {
   SpStatus status;
@@ -79,7 +108,10 @@ static int is_utf8(lua_State *L) {
 }
 
 void sp_add_folder_functions(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {{"make_folders", make_folders},
+  static const luaL_Reg FUNCTIONS[] = {{"join", join},
+                                       {"split", split},
+                                       {"user_folder", user_folder},
+                                       {"make_folders", make_folders},
                                        {"list_folder", list_folder},
                                        {"file_info", file_info},
                                        {"remove_file", remove_file},
@@ -87,8 +119,8 @@ void sp_add_folder_functions(lua_State *L) {
                                        {"is_utf8", is_utf8},
                                        {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
-  lua_pushstring(L, sp_platform());
-  lua_setfield(L, -2, "platform");
+  lua_pushboolean(L, sp_takes_any_name());
+  lua_setfield(L, -2, "takes_any_name");
   lua_pushliteral(L, SP_BACKUP_SUFFIX);
   lua_setfield(L, -2, "backup_suffix");
   lua_pushliteral(L, SP_TEMPORARY_PREFIX);

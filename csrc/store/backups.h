@@ -2,7 +2,7 @@
 #ifndef SP_BACKUPS_H
 #define SP_BACKUPS_H
 
-#include "store/system.h"
+#include "system/system.h"
 
 #define SP_BACKUP_SUFFIX ".bak"
 

@@ -25,8 +25,8 @@ static int sync_beside(const char *path) {
 }
 
 static bool share_folder(const char *a, const char *b) {
-  size_t length = (size_t)(strrchr(a, '/') - a);
-  return (size_t)(strrchr(b, '/') - b) == length && strncmp(a, b, length) == 0;
+  size_t length = (size_t)(sp_file_name(a) - a);
+  return (size_t)(sp_file_name(b) - b) == length && strncmp(a, b, length) == 0;
 }
 
 // `kept` says whether the file was whole, and so is now a backup, if the slot has any.
@@ -124,11 +124,10 @@ static int make_folder(const char *path) {
 
 bool sp_make_folders(const char *path, SpStatus *status) {
   SpPath prefix;
-  int error = snprintf(prefix, sizeof prefix, "%s/", path) < SP_PATH_MAX ? 0 : ENAMETOOLONG;
-  for (char *slash = strchr(prefix + 1, '/'); slash && error == 0; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
+  int error = strlen(path) < SP_PATH_MAX ? 0 : ENAMETOOLONG;
+  for (size_t length = sp_next_folder(path, 0); length > 0 && error == 0; length = sp_next_folder(path, length)) {
+    (void)snprintf(prefix, sizeof prefix, "%.*s", (int)length, path);
     error = make_folder(prefix);
-    *slash = '/';
   }
   return !error || sp_system_refuse(status, "make its folder", error);
 }

@@ -62,7 +62,7 @@ void sp_sweep_beside(const char *path) {
 
 void sp_sweep_once_beside(const char *path) {
   static uint64_t swept[REMEMBERED_FOLDERS]; // under the lock
-  uint64_t folder = sp_hash(path, (size_t)(strrchr(path, '/') - path));
+  uint64_t folder = sp_hash(path, (size_t)(sp_file_name(path) - path));
   sp_lock();
   bool is_new = swept[folder % REMEMBERED_FOLDERS] != folder;
   swept[folder % REMEMBERED_FOLDERS] = folder;

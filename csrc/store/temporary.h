@@ -2,7 +2,7 @@
 #ifndef SP_TEMPORARY_H
 #define SP_TEMPORARY_H
 
-#include "store/system.h"
+#include "system/system.h"
 
 #define SP_TEMPORARY_PREFIX ".savepoint-"
 

@@ -84,7 +84,7 @@ local function settled_stem(own, call, name)
   if not is_named then
     return nil, message, code
   end
-  local stem = own.dir .. "/" .. name
+  local stem = core.join(own.dir, name)
   slot_files.settle(stem)
   return stem
 end
@@ -126,7 +126,7 @@ local function next_in_ring(own, options)
   local folder, chosen, chosen_time = names.tidy_folder(options.folder), nil, nil
   for place = 1, options.keep or DEFAULT_KEEP do
     local name = (folder and folder .. "/" or "") .. "autosave_" .. place
-    local stem = own.dir .. "/" .. name
+    local stem = core.join(own.dir, name)
     local _, changed_at = slot_files.current(stem, options.format)
     local time = math.max(changed_at or -1, core.last_pending(stem))
     if not options.force and protections(own, stem)[1] then
@@ -156,7 +156,7 @@ local function plan_save(own, call, rules, name, world, given)
   local autosave_name = rules.keep and next_in_ring(own, options)
   name = autosave_name or name
   arguments.check(call, "the name", name, arguments.string)
-  local stem, is_named = own.dir .. "/" .. name, not names.fault(name)
+  local stem, is_named = core.join(own.dir, name), not names.fault(name)
   local save = { world = world_state, options = options, protections = protections(own, stem) }
   save.path = is_named and stem .. names.EXTENSIONS[options.format] or own.dir
   function save.prepare()
@@ -335,7 +335,7 @@ return function(dir, options)
   arguments.check("slots", "the folder", dir, FOLDER)
   local checked = arguments.options("slots", options, RULES)
   local own = {
-    dir = dir:gsub("/+$", ""),
+    dir = dir,
     backups = checked.backups or DEFAULT_BACKUPS,
     format = checked.format,
     failed_loads = {},

@@ -27,14 +27,14 @@ local snapshots = require("savepoint.image.snapshots")
 ---@param prefix string the folder's name and a slash, or nothing
 ---@return true
 local function find_slots(search, prefix)
-  local folder, seen = search.dir .. "/" .. prefix, {}
+  local folder, seen = core.join(search.dir, prefix), {}
   local files = core.sorted(core.list_folder(folder))
   local own_identity = select(3, core.file_info(folder)) or folder
   search.entered[own_identity] = true
   for _, file in ipairs(files) do
     local slot = names.slot_of(file)
     if not seen[slot] then
-      local sort, _, identity = core.file_info(folder .. file)
+      local sort, _, identity = core.file_info(core.join(folder, file))
       if sort == "folder" and not search.entered[identity] then
         failure.catch(nil, find_slots, search, prefix .. file .. "/")
       elseif slot and (sort == "file" or not sort) then
@@ -54,7 +54,7 @@ local function is_stranger(path)
   local value = failure.catch(path, function()
     return codec.decode(core.read_file(path, limits.DEFAULT.bytes), nil, limits.DEFAULT)
   end)
-  return value ~= nil and not snapshots.is_snapshot(value) or path:find("/%._[^/]*$")
+  return value ~= nil and not snapshots.is_snapshot(value) or select(2, core.split(path)):find("^%._")
 end
 
 ---@param stem string
@@ -102,7 +102,7 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 return function(dir, folder, format, options)
-  local path, search = folder and dir .. "/" .. folder or dir, { dir = dir, names = {}, entered = {} }
+  local path, search = folder and core.join(dir, folder) or dir, { dir = dir, names = {}, entered = {} }
   core.settle(path)
   local found, message, code = failure.catch(path, find_slots, search, folder and folder .. "/" or "")
   if not found and code ~= "not_found" then
@@ -110,7 +110,7 @@ return function(dir, folder, format, options)
   end
   local slots, changed_at = {}, {}
   for _, name in ipairs(search.names) do
-    local slot, time = describe(dir .. "/" .. name, name, format, options)
+    local slot, time = describe(core.join(dir, name), name, format, options)
     if slot then
       slots[#slots + 1], changed_at[slot] = slot, time
     end

@@ -125,7 +125,7 @@ end
 ---@param forced boolean?
 ---@return savepoint.SlotTarget
 function slot_files.prepare(stem, format, backups, forced)
-  local folder, file = stem:match("^(.*)/([^/]*)$")
+  local folder, file = core.split(stem)
   core.make_folders(folder)
   return { stem = file, other_format = file .. EXTENSIONS[OTHER_FORMAT[format]], backups = backups, forced = forced }
 end

@@ -3,16 +3,6 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local names = require("savepoint.store.names")
 
-local UNDER_HOME = { linux = "/.local/share", macos = "/Library/Application Support" }
-
---- The XDG specification has a relative path ignored.
----@param variable string
----@return string?
-local function folder_from(variable)
-  local path = os.getenv(variable)
-  return path and path:sub(1, 1) == "/" and path:gsub("/+$", "") or nil
-end
-
 --- The platform's place for a game's saves. It does not make the folder.
 ---@param game string
 ---@return string? path
@@ -24,10 +14,9 @@ return function(game)
   if fault then
     failure.usage_error("user_dir: %s cannot name a folder: %s", core.quote(game), fault)
   end
-  local home = folder_from("HOME")
-  local base = core.platform == "linux" and folder_from("XDG_DATA_HOME") or home and home .. UNDER_HOME[core.platform]
+  local base, message, code = failure.catch(nil, core.user_folder)
   if not base then
-    return nil, "there is no place for saves: HOME is not set to a folder", "not_found"
+    return nil, message, code
   end
-  return base .. "/" .. game
+  return core.join(base, game)
 end

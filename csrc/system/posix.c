@@ -3,7 +3,8 @@
 #define _DARWIN_C_SOURCE     // NOLINT
 #define _FILE_OFFSET_BITS 64 // NOLINT
 
-#include "store/system.h"
+#include "base/hash.h"
+#include "system/system.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,7 @@
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -51,6 +53,47 @@ bool sp_system_refuse(SpStatus *status, const char *action, int error) {
 
 static int join(SpPath path, const char *folder, size_t folder_length, const char *name) {
   return snprintf(path, SP_PATH_MAX, "%.*s/%s", (int)folder_length, folder, name) < SP_PATH_MAX ? 0 : ENAMETOOLONG;
+}
+
+int sp_join(const char *folder, const char *name, char *path, size_t size) {
+  size_t length = strlen(folder);
+  while (length > 0 && folder[length - 1] == '/') {
+    length--;
+  }
+  return (size_t)snprintf(path, size, "%.*s/%s", (int)length, folder, name) < size ? 0 : ENAMETOOLONG;
+}
+
+const char *sp_file_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+size_t sp_next_folder(const char *path, size_t length) {
+  length += strspn(path + length, "/");
+  return path[length] ? length + strcspn(path + length, "/") : 0;
+}
+
+bool sp_takes_any_name(void) {
+  return true;
+}
+
+// The XDG specification has a relative path ignored.
+static const char *folder_in(const char *variable) {
+  const char *path = getenv(variable); // NOLINT(concurrency-mt-unsafe): savepoint sets none
+  return path && path[0] == '/' ? path : NULL;
+}
+
+bool sp_user_folder(SpPath folder, SpStatus *status) {
+#ifdef __APPLE__
+  const char *chosen = NULL;
+  const char *usual = "Library/Application Support";
+#else
+  const char *chosen = folder_in("XDG_DATA_HOME");
+  const char *usual = ".local/share";
+#endif
+  const char *base = chosen ? chosen : folder_in("HOME");
+  return (base && sp_join(base, chosen ? "" : usual, folder, SP_PATH_MAX) == 0) ||
+         sp_refuse(status, "not_found", "there is no place for saves: HOME is not set to a folder");
 }
 
 int sp_beside(const char *path, const char *name, SpPath sibling) {
@@ -107,7 +150,9 @@ static SpFileInfo describe(const struct stat *status) {
                       .number = (uint64_t)status->st_ino,
                       .changed_at = (double)changed.tv_sec + (double)changed.tv_nsec / 1e9,
                       .touched_at = (double)status->st_ctime,
-                      .permissions = status->st_mode & 0777};
+                      .permissions = status->st_mode & 0777,
+                      .owner = status->st_uid,
+                      .group = status->st_gid};
 }
 
 int sp_file_info(const char *path, SpFileInfo *info) {
@@ -119,17 +164,24 @@ int sp_file_info(const char *path, SpFileInfo *info) {
   return 0;
 }
 
+static int open_file(const char *path, int flags, unsigned permissions) {
+  int file;
+  RETRY(file, open(path, flags | O_CLOEXEC, permissions));
+  return file;
+}
+
 int sp_open_to_read(const char *path, SpFile *file, SpFileInfo *info) {
-  RETRY(*file, open(path, O_RDONLY | O_CLOEXEC));
-  if (*file < 0) {
+  int opened = open_file(path, O_RDONLY, 0);
+  if (opened < 0) {
     return errno;
   }
   struct stat status;
-  if (fstat(*file, &status) != 0) {
+  if (fstat(opened, &status) != 0) {
     int error = errno;
-    close(*file);
+    close(opened);
     return error;
   }
+  *file = opened;
   *info = describe(&status);
   return 0;
 }
@@ -140,7 +192,7 @@ int sp_read_up_to(SpFile file, SpBuffer *bytes, size_t size) {
   }
   ssize_t got = 1;
   while (got > 0 && bytes->size < size) {
-    RETRY(got, read(file, bytes->data + bytes->size, one_transfer(size - bytes->size)));
+    RETRY(got, read((int)file, bytes->data + bytes->size, one_transfer(size - bytes->size)));
     bytes->size += got > 0 ? (size_t)got : 0;
   }
   bytes->data[bytes->size] = 0;
@@ -148,17 +200,18 @@ int sp_read_up_to(SpFile file, SpBuffer *bytes, size_t size) {
 }
 
 int sp_create(const char *path, const SpFileInfo *like, SpFile *file) {
-  RETRY(*file, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, like ? like->permissions : 0666));
-  if (*file >= 0 && like) {
-    (void)fchmod(*file, like->permissions); // past the umask; a file system without permissions refuses
+  int created = open_file(path, O_WRONLY | O_CREAT | O_EXCL, like ? like->permissions : 0666);
+  if (created >= 0 && like) {
+    (void)fchmod(created, like->permissions); // past the umask; a file system without permissions refuses
   }
-  return outcome(*file);
+  *file = created;
+  return outcome(created);
 }
 
 int sp_write_all(SpFile file, const void *bytes, size_t size) {
   for (size_t done = 0; done < size;) {
     ssize_t written;
-    RETRY(written, write(file, (const char *)bytes + done, one_transfer(size - done)));
+    RETRY(written, write((int)file, (const char *)bytes + done, one_transfer(size - done)));
     if (written <= 0) {
       return written < 0 ? errno : ENOSPC;
     }
@@ -170,22 +223,22 @@ int sp_write_all(SpFile file, const void *bytes, size_t size) {
 void sp_set_changed_at(SpFile file, double time) {
   struct timespec when = {.tv_sec = (time_t)time};
   when.tv_nsec = (long)((time - (double)when.tv_sec) * 1e9);
-  (void)futimens(file, (const struct timespec[]){when, when});
+  (void)futimens((int)file, (const struct timespec[]){when, when});
 }
 
 int sp_sync(SpFile file) {
 #ifdef F_FULLFSYNC
-  if (fcntl(file, F_FULLFSYNC) == 0) { // on macOS, fsync stops at the drive's cache
+  if (fcntl((int)file, F_FULLFSYNC) == 0) { // on macOS, fsync stops at the drive's cache
     return 0;
   }
 #endif
   int result;
-  RETRY(result, fsync(file));
+  RETRY(result, fsync((int)file));
   return outcome(result);
 }
 
 int sp_close(SpFile file) {
-  return close(file) == 0 || errno == EINTR ? 0 : errno;
+  return close((int)file) == 0 || errno == EINTR ? 0 : errno;
 }
 
 int sp_rename(const char *from, const char *to) {
@@ -201,8 +254,7 @@ int sp_make_folder(const char *path) {
 }
 
 int sp_sync_folder(const char *path) {
-  SpFile folder;
-  RETRY(folder, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  int folder = open_file(path, O_RDONLY | O_DIRECTORY, 0);
   if (folder < 0) {
     return errno;
   }
@@ -244,14 +296,6 @@ double sp_now(void) {
 
 int sp_random_bytes(void *bytes, size_t size) {
   return outcome(getentropy(bytes, size));
-}
-
-const char *sp_platform(void) {
-#ifdef __APPLE__
-  return "macos";
-#else
-  return "linux";
-#endif
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -333,6 +377,23 @@ SpProcess sp_this_process(void) {
   return getpid();
 }
 
+// Machines may share a name, and containers a machine, so on Linux it takes the boot and the PID namespace.
+uint64_t sp_process_space(void) {
+#ifdef __linux__
+  char space[128] = "";
+  int file = open_file("/proc/sys/kernel/random/boot_id", O_RDONLY, 0);
+  if (file < 0) {
+    return 0;
+  }
+  bool known = read(file, space, 64) > 0 && readlink("/proc/self/ns/pid", space + 64, 64) > 0;
+  close(file);
+  return known ? sp_hash(space, sizeof space) : 0;
+#else
+  struct utsname system;
+  return uname(&system) >= 0 ? sp_hash(system.nodename, strlen(system.nodename)) : 0;
+#endif
+}
+
 bool sp_process_exists(SpProcess process) {
   return kill((pid_t)process, 0) == 0 || errno != ESRCH;
 }
@@ -366,7 +427,7 @@ int sp_fork(SpProcess *child, SpFile *channel) {
   *channel = ends[*child == 0];
   close(ends[*child != 0]);
   if (error) {
-    close(*channel);
+    close((int)*channel);
   } else if (*child == 0) {
     reset_signals();
     (void)atexit(sp_leave_child); // runs first, should a hook call os.exit
@@ -377,7 +438,7 @@ int sp_fork(SpProcess *child, SpFile *channel) {
 int sp_send(SpFile channel, const void *bytes, size_t size) {
   for (size_t done = 0; done < size;) {
     ssize_t sent;
-    RETRY(sent, send(channel, (const char *)bytes + done, one_transfer(size - done), MSG_NOSIGNAL));
+    RETRY(sent, send((int)channel, (const char *)bytes + done, one_transfer(size - done), MSG_NOSIGNAL));
     if (sent < 0) {
       return errno;
     }
@@ -389,13 +450,13 @@ int sp_send(SpFile channel, const void *bytes, size_t size) {
 int sp_receive(SpFile channel, void *bytes, size_t size, double seconds) {
   int milliseconds = seconds > 0 && seconds < INT_MAX / 1000.0 - 1 ? (int)(seconds * 1000) + 1 : -1;
   for (size_t done = 0; done < size;) {
-    struct pollfd watched = {.fd = channel, .events = POLLIN};
+    struct pollfd watched = {.fd = (int)channel, .events = POLLIN};
     ssize_t got;
     RETRY(got, poll(&watched, 1, milliseconds));
     if (got <= 0) {
       return got < 0 ? errno : ETIMEDOUT;
     }
-    RETRY(got, recv(channel, (char *)bytes + done, one_transfer(size - done), 0));
+    RETRY(got, recv((int)channel, (char *)bytes + done, one_transfer(size - done), 0));
     if (got <= 0) {
       return EPIPE;
     }
