@@ -14,7 +14,7 @@ static int call_game_code(lua_State *L) {
   return lua_gettop(L);
 }
 
-__attribute__((visibility("default"))) int luaopen_savepoint_core(lua_State *L) {
+SP_EXPORT int luaopen_savepoint_core(lua_State *L) {
   lua_newtable(L);
   sp_open_packed(L);
   sp_push_metatables(L);

@@ -35,10 +35,7 @@ SP_INLINE double sp_get_float(const uint8_t *at) {
 }
 
 SP_INLINE uint8_t *sp_put_float(uint8_t *at, double number) {
-  uint64_t bits = sp_float_bits(number);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-  bits = __builtin_bswap64(bits);
-#endif
+  uint64_t bits = sp_little_endian(sp_float_bits(number));
   memcpy(at, &bits, 8);
   return at + 8;
 }

@@ -1,4 +1,4 @@
-// Every difference between Lua 5.4, Lua 5.5 and LuaJIT that the core meets.
+// Every difference between compilers, and between Lua 5.3, 5.4, 5.5 and LuaJIT, that the core meets.
 #ifndef SP_COMPAT_H
 #define SP_COMPAT_H
 
@@ -10,10 +10,65 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// For the few functions whose inlining, or not, shows in a profile.
+// SP_INLINE and SP_APART are for the few functions whose inlining, or not, shows in a profile.
+// sp_trailing_zeros counts the zero bits below the lowest one bit, of which there must be one.
+#ifdef _MSC_VER
+
+#include <intrin.h>
+
+#define SP_INLINE static __forceinline
+#define SP_APART __declspec(noinline)
+#define SP_PRINTF(pattern, first)
+
+// LuaRocks does not pass /std:c11, and without it these two have other names.
+#ifndef __STDC_VERSION__
+#define _Noreturn __declspec(noreturn)
+#define _Static_assert static_assert
+#endif
+
+#if defined(_M_X64) || defined(_M_IX86)
+#define sp_prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#else
+#define sp_prefetch __prefetch
+#endif
+
+SP_INLINE int sp_trailing_zeros(uint64_t bits) {
+  unsigned long place;
+  if (_BitScanForward(&place, (uint32_t)bits)) {
+    return (int)place;
+  }
+  _BitScanForward(&place, (uint32_t)(bits >> 32));
+  return (int)place + 32;
+}
+
+#else
+
 #define SP_INLINE static inline __attribute__((always_inline))
 #define SP_APART __attribute__((noinline))
+#define sp_prefetch __builtin_prefetch
+#define sp_trailing_zeros __builtin_ctzll
+
+// To MinGW's GCC, plain `printf` means the dialect of Windows' old C library.
+#ifdef __clang__
 #define SP_PRINTF(pattern, first) __attribute__((format(printf, pattern, first)))
+#else
+#define SP_PRINTF(pattern, first) __attribute__((format(gnu_printf, pattern, first)))
+#endif
+
+#endif
+
+// MSVC names no byte order: all its machines are little-endian.
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define sp_little_endian __builtin_bswap64
+#else
+#define sp_little_endian(bits) (bits)
+#endif
+
+#if defined(_MSC_VER) || defined(__MINGW32__)
+#define SP_EXPORT __declspec(dllexport)
+#else
+#define SP_EXPORT __attribute__((visibility("default")))
+#endif
 
 // Whether `number` is whole and fits 64 bits. Minus zero is not: no integer would keep its sign.
 static inline bool sp_whole(double number, int64_t *integer) {
@@ -24,7 +79,19 @@ static inline bool sp_whole(double number, int64_t *integer) {
   return (double)*integer == number && (*integer != 0 || !signbit(number));
 }
 
+// Before Lua 5.4, lua_topointer gives no address for a string.
 #if LUA_VERSION_NUM >= 504
+#define sp_key_address lua_topointer
+#define sp_new_userdata(L, size) lua_newuserdatauv(L, size, 0)
+#else
+#define sp_new_userdata lua_newuserdata
+
+SP_INLINE const void *sp_key_address(lua_State *L, int index) {
+  return lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : NULL;
+}
+#endif
+
+#if LUA_VERSION_NUM >= 503
 
 _Static_assert(sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8, "savepoint needs Lua's 64-bit numbers");
 
@@ -34,8 +101,6 @@ _Static_assert(sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8, "savepoint n
 #define sp_gettable lua_gettable
 #define sp_getfield lua_getfield
 #define sp_rawlen lua_rawlen
-#define sp_key_address lua_topointer
-#define sp_new_userdata(L, size) lua_newuserdatauv(L, size, 0)
 
 // Whether the number at `index` is saved as an integer.
 SP_INLINE bool sp_to_integer(lua_State *L, int index, int64_t *integer) {
@@ -60,7 +125,6 @@ SP_INLINE void sp_push_integer(lua_State *L, int64_t integer) {
 
 #define SP_TCDATA 10
 #define sp_rawlen lua_objlen
-#define sp_new_userdata lua_newuserdata
 
 SP_INLINE int sp_rawget(lua_State *L, int table) {
   lua_rawget(L, table);
@@ -82,10 +146,6 @@ SP_INLINE int sp_getfield(lua_State *L, int table, const char *key) {
   return lua_type(L, -1);
 }
 
-SP_INLINE const void *sp_key_address(lua_State *L, int index) {
-  return lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : NULL;
-}
-
 SP_INLINE bool sp_to_integer(lua_State *L, int index, int64_t *integer) {
   return sp_whole(lua_tonumber(L, index), integer);
 }
@@ -100,7 +160,7 @@ SP_INLINE void sp_push_integer(lua_State *L, int64_t integer) {
 }
 
 #else
-#error "savepoint needs Lua 5.4, Lua 5.5 or LuaJIT. For LuaJIT, give LuaRocks its headers as LUA_INCDIR."
+#error "savepoint needs Lua 5.3, 5.4, 5.5 or LuaJIT. For LuaJIT, give LuaRocks its headers as LUA_INCDIR."
 #endif
 
 // Reads a field of an options table; leaves the stack as it was.

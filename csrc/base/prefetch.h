@@ -8,10 +8,6 @@
 // How many values are asked for at a time: about as many as a processor can have on their way.
 enum { SP_PREFETCH_BATCH = 16, SP_CACHE_LINE = 64 };
 
-SP_INLINE void sp_prefetch(const void *address) {
-  __builtin_prefetch(address);
-}
-
 // A string's text follows its start, and a table's entries were often allocated just after it.
 SP_INLINE void sp_prefetch_value(lua_State *L, int index) {
   uintptr_t address = (uintptr_t)lua_topointer(L, index);

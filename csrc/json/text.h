@@ -13,7 +13,7 @@ SP_INLINE const uint8_t *sp_skip_plain(const uint8_t *at, const uint8_t *end) {
     uint64_t tops = (word + ones) | (word - 0x20 * ones) | ((word ^ '"' * ones) - ones) | ((word ^ '\\' * ones) - ones);
     tops &= 0x80 * ones;
     if (tops) {
-      return at + __builtin_ctzll(tops) / 8;
+      return at + sp_trailing_zeros(tops) / 8;
     }
   }
   while (at < end && *at >= 0x20 && *at < 0x7F && *at != '"' && *at != '\\') {
