@@ -3,6 +3,7 @@
 # make test      runs the specs, or those in SPECS
 # make repl      opens Lua with savepoint and a sample world
 # make install   installs the library and the command with LuaRocks
+# make bundles   builds folders to copy into a game, for Windows, macOS and Linux
 # make lint      runs the linters and the type checker
 #
 # Each but the first installs the Debian or Ubuntu packages that it lacks, and says so.
@@ -12,17 +13,27 @@ LUA_PACKAGE ?= $(LUA)
 # A core works only in the Lua that it was built for.
 BUILD ?= build$(addprefix /,$(filter-out lua5.4,$(notdir $(LUA))))
 
+# What the core is built for: linux, which stands for the other Unix systems too, macos or windows.
+SYSTEM = $(if $(filter Darwin,$(shell uname)),macos,linux)
+
 # -flto saves no instructions on top of this.
 OPTIMISATION = -O3
 CFLAGS ?= $(OPTIMISATION) -g
-LIBFLAG ?= -shared
+LIBFLAG ?= $(LIBFLAG_FOR_$(SYSTEM))
 DEPENDENCY_CFLAGS ?= $(shell pkg-config --cflags $(LUA_PACKAGE) libcjson libzstd libxxhash)
 DEPENDENCY_LIBS ?= $(shell pkg-config --libs libcjson libzstd)
-CORE_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -fno-plt -pthread -Wall -Wextra -Wpedantic -Wshadow -Icsrc
-# LuaJIT runs the finalisers of a save made during lua_close after it has unloaded its modules.
-STAY_LOADED = -Wl,-z,nodelete
-CORE_LDFLAGS = $(LIBFLAG) $(if $(filter Darwin,$(shell uname)),,$(STAY_LOADED)) -pthread $(LDFLAGS) $(DEPENDENCY_LIBS) -lm
+CORE_CFLAGS = -std=c11 $(CFLAGS_FOR_$(SYSTEM)) -Wall -Wextra -Wpedantic -Wshadow -Icsrc
+CORE_LDFLAGS = $(LIBFLAG) $(LDFLAGS) $(DEPENDENCY_LIBS) $(LIBS_FOR_$(SYSTEM))
 COMPILE = $(CC) $(CORE_CFLAGS) $(DEPENDENCY_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+CFLAGS_FOR_linux = -fPIC -fvisibility=hidden -fno-plt -pthread
+# LuaJIT runs the finalisers of a save made during lua_close after it has unloaded its modules.
+LIBFLAG_FOR_linux = -shared -Wl,-z,nodelete
+LIBS_FOR_linux = -pthread -lm
+
+CFLAGS_FOR_macos = -fPIC -fvisibility=hidden
+# Lua's functions come from the program that loads the core.
+LIBFLAG_FOR_macos = -shared -undefined dynamic_lookup
 
 SOURCES = $(wildcard csrc/*.c csrc/*/*.c)
 OBJECTS = $(SOURCES:csrc/%.c=$(BUILD)/objects/%.o)
@@ -30,6 +41,7 @@ CORE = $(BUILD)/savepoint/core.so
 WITH_SAVEPOINT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' LUA_CPATH='$(abspath $(BUILD))/?.so;;' \
   SAVEPOINT_LUA='$(LUA)'
 
+PACKAGES_FOR_lua5.3 = lua5.3 liblua5.3-dev
 PACKAGES_FOR_lua5.4 = lua5.4 liblua5.4-dev
 PACKAGES_FOR_luajit = luajit libluajit-5.1-dev
 BUILD_PACKAGES = gcc libc6-dev pkg-config libcjson-dev libzstd-dev libxxhash-dev $(PACKAGES_FOR_$(LUA))

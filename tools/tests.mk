@@ -8,8 +8,8 @@ LUA55_PREFIX ?= build/tools
 LUA55 = $(abspath $(LUA55_PREFIX))
 FOR_LUA55 = LUA='$(LUA55)/bin/lua' LUA_PACKAGE='$(LUA55)/lib/pkgconfig/lua.pc' BUILD=build/lua5.5
 
-.PHONY: test test-sanitized test-threads test-luajit test-lua55 test-property test-crossing test-install \
-  crossing-write crossing-read
+.PHONY: test test-sanitized test-threads test-luajit test-lua53 test-lua55 test-property test-crossing \
+  test-install crossing-write crossing-read
 
 test:
 	$(call ready,$(SPEC_PACKAGES))
@@ -34,6 +34,9 @@ test-threads:
 test-luajit:
 	@$(MAKE) test LUA=luajit
 
+test-lua53:
+	@$(MAKE) test LUA=lua5.3
+
 # Debian's busted does not run under Lua 5.5.
 test-lua55:
 	@$(MAKE) test-property examples $(FOR_LUA55)
@@ -47,7 +50,8 @@ CROSSING = build/crossing
 test-crossing:
 	rm -rf $(CROSSING) && mkdir -p $(CROSSING)
 	@for step in crossing-write crossing-read; do \
-	  $(MAKE) $$step && $(MAKE) $$step LUA=luajit && $(MAKE) $$step $(FOR_LUA55) || exit; \
+	  for lua in lua5.3 lua5.4 luajit; do $(MAKE) $$step LUA=$$lua || exit; done; \
+	  $(MAKE) $$step $(FOR_LUA55) || exit; \
 	done
 
 crossing-write:
@@ -55,7 +59,7 @@ crossing-write:
 	@$(WITH_SAVEPOINT) $(LUA) spec/support/crossing.lua write $(CROSSING)
 
 crossing-read:
-	@$(WITH_SAVEPOINT) $(LUA) spec/support/crossing.lua read $(CROSSING) 5.4 luajit 5.5
+	@$(WITH_SAVEPOINT) $(LUA) spec/support/crossing.lua read $(CROSSING) 5.3 5.4 5.5 luajit
 
 test-install:
 	$(call need,$(SPEC_PACKAGES) $(PACKAGES_FOR_luajit) luarocks git zip unzip love)
