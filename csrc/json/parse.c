@@ -1,18 +1,22 @@
 #include "json/parse.h"
 #include "base/utf8.h"
+#include "store/frame.h"
 #include "json/text.h"
-#include <errno.h>
 #include <stdio.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+// What must come next, unless a bracket closes.
+typedef enum { VALUE, KEY, COLON, VALUE_OF_KEY, COMMA } Due;
 
 typedef struct {
   SpJson *json;
   SpStatus *status;
   uint8_t *start, *at, *end;
-  uint8_t *comma;   // the last token, if it was a comma
-  bool in_run;      // the last value was a number in an array
-  bool after_value; // so a comma, a colon or a closing bracket is due
+  uint8_t *comma; // the last token, if it was a comma
+  bool in_run;    // the last value was a number in an array, and no comment has come since
+  bool is_json;   // it has begun as no other kind of text does
+  Due due;
   uint32_t nesting;
   uint8_t brackets[CJSON_NESTING_LIMIT + 1];
 } Pass;
@@ -37,7 +41,9 @@ bool sp_json_refuse(const SpJson *json, SpStatus *status, const char *code, size
 }
 
 static bool broken(const Pass *pass, const uint8_t *at, const char *cause) {
-  return sp_json_refuse(pass->json, pass->status, "corrupt", (size_t)(at - pass->start), cause);
+  char advised[sizeof pass->status->message];
+  (void)snprintf(advised, sizeof advised, "%s%s", cause, pass->is_json ? "" : ". " SP_FOREIGN_ADVICE);
+  return sp_json_refuse(pass->json, pass->status, "corrupt", (size_t)(at - pass->start), advised);
 }
 
 static unsigned code_point(const uint8_t *at, size_t length) {
@@ -190,9 +196,6 @@ static bool pass_number(Pass *pass) {
 }
 
 static const char *advise_on_word(const Pass *pass) {
-  if (*pass->at == '/') {
-    return ": JSON has no comments";
-  }
   if (*pass->at == '`') {
     return ": take away the Markdown fence";
   }
@@ -225,41 +228,81 @@ static bool pass_opening(Pass *pass) {
 }
 
 static bool pass_closing(Pass *pass) {
-  if (pass->comma) {
-    return broken(pass, pass->comma, "a comma comes before a closing bracket");
-  }
-  if (pass->brackets[pass->nesting] != (*pass->at == ']' ? '[' : '{')) {
+  if (pass->due == VALUE_OF_KEY || pass->brackets[pass->nesting] != (*pass->at == ']' ? '[' : '{')) {
     return unexpected(pass, pass->at, "");
+  }
+  if (pass->comma) {
+    *pass->comma = ' ';
   }
   pass->nesting--;
   pass->at++;
   return true;
 }
 
+static bool pass_separator(Pass *pass) {
+  bool is_comma = *pass->at == ',';
+  if (pass->due != (is_comma ? COMMA : COLON) || pass->nesting == 0) {
+    return unexpected(pass, pass->at, "");
+  }
+  pass->due = !is_comma ? VALUE_OF_KEY : pass->brackets[pass->nesting] == '{' ? KEY : VALUE;
+  pass->comma = is_comma ? pass->at : NULL;
+  pass->at++;
+  return true;
+}
+
+// Whether a token that starts with `c` may come here. It is no separator.
+SP_INLINE bool check_place(const Pass *pass, uint8_t c, bool closes) {
+  if (pass->due == COLON || (pass->due == COMMA && !closes)) {
+    return unexpected(pass, pass->at,
+                      pass->nesting == 0 ? " after the end of the JSON" : ": is a comma or a colon missing?");
+  }
+  return pass->due != KEY || c == '"' || closes || unexpected(pass, pass->at, ": a key needs straight double quotes");
+}
+
 static bool pass_token(Pass *pass) {
   uint8_t c = *pass->at;
   if (c == ',' || c == ':') {
-    bool due = pass->after_value;
-    pass->after_value = false;
-    pass->comma = c == ',' ? pass->at : NULL;
-    return due ? (pass->at++, true) : unexpected(pass, pass->at, "");
+    return pass_separator(pass);
   }
   bool closes = c == ']' || c == '}';
   bool opens = c == '[' || c == '{';
   bool number = c == '-' || (c >= '0' && c <= '9');
-  if (pass->after_value && !closes && c != '/') {
-    return unexpected(pass, pass->at,
-                      pass->nesting == 0 ? " after the end of the JSON" : ": is a comma or a colon missing?");
+  if (!check_place(pass, c, closes)) {
+    return false;
   }
+  pass->is_json |= c == '"' || c == '[';
   bool passed = c == '"' ? pass_string(pass)
                 : number ? pass_number(pass)
                 : opens  ? pass_opening(pass)
                 : closes ? pass_closing(pass)
                          : pass_word(pass);
   pass->in_run = number && pass->brackets[pass->nesting] == '[';
-  pass->after_value = !opens;
+  pass->due = opens ? (c == '{' ? KEY : VALUE) : pass->due == KEY && !closes ? COLON : COMMA;
   pass->comma = NULL;
   return passed;
+}
+
+static bool pass_comment(Pass *pass) {
+  uint8_t *at = pass->at + 2;
+  if (pass->at[1] == '/') {
+    while (at < pass->end && *at != '\n' && *at != '\r') {
+      at++;
+    }
+  } else if (pass->at[1] == '*') {
+    while (at < pass->end && (at[0] != '*' || at[1] != '/')) {
+      at++;
+    }
+    if (at == pass->end) {
+      return broken(pass, pass->at, "this comment lacks its closing */");
+    }
+    at += 2;
+  } else {
+    return unexpected(pass, pass->at, ": a comment starts with // or /*");
+  }
+  memset(pass->at, ' ', (size_t)(at - pass->at));
+  pass->at = at;
+  pass->in_run = false; // a run is read from the text itself, where the comment still is
+  return true;
 }
 
 // By its byte order mark, or by the zero bytes around a first character that can begin JSON.
@@ -270,32 +313,22 @@ static bool has_wide_characters(const Pass *pass) {
   }
   at += at[0] == 0 && at[1] == 0 ? 2 : 0;
   bool marked = at[0] >= 0xFE && (at[0] ^ at[1]) == 1;
-  return marked || ((at[0] == 0) != (at[1] == 0) && strchr("{[\" \t\r\n", at[0] | at[1]));
+  return marked || ((at[0] == 0) != (at[1] == 0) && strchr("{[\"/ \t\r\n", at[0] | at[1]));
 }
 
 static bool pass_text(Pass *pass) {
   if (has_wide_characters(pass)) {
-    return broken(pass, pass->at, "the text is UTF-16 or UTF-32; save it as UTF-8");
+    return sp_json_refuse(pass->json, pass->status, "corrupt", 0, "the text is UTF-16 or UTF-32; save it as UTF-8");
   }
   while (pass->at < pass->end) {
     uint8_t c = *pass->at;
     if (c == ' ' || c == '\n' || c == '\r' || c == '\t') {
       pass->at++;
-    } else if (!pass_token(pass)) {
+    } else if (!(c == '/' ? pass_comment(pass) : pass_token(pass))) {
       return false;
     }
   }
-  return (pass->nesting == 0 && pass->after_value) || unexpected(pass, pass->end, "");
-}
-
-// cJSON reports a key that is no string one byte late.
-static const uint8_t *culprit(const Pass *pass, const uint8_t *stop) {
-  const uint8_t *before = stop > pass->start ? stop - 1 : stop;
-  const uint8_t *previous = before;
-  while (previous > pass->start && *--previous <= ' ') {
-  }
-  bool is_key = (*previous == '{' || *previous == ',') && *before > ' ' && *before != '"';
-  return is_key ? before : stop;
+  return (pass->nesting == 0 && pass->due == COMMA) || unexpected(pass, pass->end, "");
 }
 
 bool sp_json_parse(SpJson *json, SpStatus *status) {
@@ -308,11 +341,9 @@ bool sp_json_parse(SpJson *json, SpStatus *status) {
   if (!pass_text(&pass)) {
     return false;
   }
-  const char *stop = NULL;
-  errno = 0;
-  json->root = cJSON_ParseWithLengthOpts((const char *)copy, json->size + 1, &stop, true);
+  json->root = cJSON_ParseWithLengthOpts((const char *)copy, json->size + 1, NULL, true);
   if (!json->root) {
-    return errno == ENOMEM ? sp_refuse_memory(status) : unexpected(&pass, culprit(&pass, (const uint8_t *)stop), "");
+    return sp_refuse_memory(status);
   }
   sp_buffer_free(&json->copy);
   return true;

@@ -3,7 +3,9 @@
 // cJSON accepts bad UTF-8, bad escapes and bad numbers, keeps only a double of a number, and ends a string at
 // \u0000. So one pass first checks each token and notes where it starts, and cJSON gets a copy in which
 // - a number is 0, and the numbers that follow it in an array are blank: they are read from the text itself;
-// - \u0000 is six bytes of SP_JSON_NUL, which UTF-8 never holds.
+// - \u0000 is six bytes of SP_JSON_NUL, which UTF-8 never holds;
+// - comments and trailing commas are blank.
+// The pass checks the whole grammar, so if cJSON then fails, it was refused memory.
 #ifndef SP_JSON_PARSE_H
 #define SP_JSON_PARSE_H
 

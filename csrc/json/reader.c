@@ -115,10 +115,10 @@ static void push_array(Reader *reader, const cJSON *array) {
   reader->depth--;
 }
 
-// A null leaves no trace in the table, so while an object with one is read, the reader itself stands in.
+// A null leaves no trace in the table, so while an object with one is read, a light userdata stands in.
 static void push_or_mark(Reader *reader, cJSON *node, bool *marked) {
   if (node->type == cJSON_NULL) {
-    lua_pushlightuserdata(reader->L, reader);
+    lua_pushlightuserdata(reader->L, NULL); // some LuaJITs refuse a stack address on arm64
     *marked = true;
   } else {
     push_value(reader, node);

@@ -17,6 +17,10 @@ bool sp_looks_binary(const uint8_t *bytes, size_t size) {
   return size == 0 || bytes[0] == MAGIC[0];
 }
 
+bool sp_has_magic(const uint8_t *bytes, size_t size) {
+  return memcmp(bytes, MAGIC, size < sizeof MAGIC ? size : sizeof MAGIC) == 0;
+}
+
 static size_t frame_room(size_t header_size) {
   return SP_FRAME_LEAD_MAX + header_size + 2 * (size_t)CHECKSUM_SIZE;
 }
@@ -70,8 +74,9 @@ bool sp_frame_read_lead(const uint8_t *bytes, size_t size, SpFrame *frame, SpSta
   if (size == 0) {
     return sp_refuse(status, "corrupt", "the save is empty");
   }
-  if (memcmp(bytes, MAGIC, size < sizeof MAGIC ? size : sizeof MAGIC) != 0) {
-    return sp_refuse(status, "corrupt", "not a save: it is neither savepoint's binary format nor JSON");
+  if (!sp_has_magic(bytes, size)) {
+    return sp_refuse(status, "corrupt",
+                     "not a save: it is neither savepoint's binary format nor JSON. " SP_FOREIGN_ADVICE);
   }
   uint64_t header_size = 0;
   uint64_t *const sizes[] = {&header_size, &frame->body_size, &frame->stored_size};

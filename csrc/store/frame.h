@@ -7,6 +7,9 @@
 
 enum { SP_FORMAT_VERSION = 1, SP_FRAME_WORLD = 1, SP_FRAME_COMPRESSED = 2, SP_FRAME_LEAD_MAX = 6 + 3 * SP_VARINT_MAX };
 
+// Ends the message for a file that is no save at all.
+#define SP_FOREIGN_ADVICE "It may be another program's file: slots can read those with the option \"legacy\""
+
 typedef struct {
   unsigned flags;
   const uint8_t *header, *stored;
@@ -24,6 +27,9 @@ typedef struct {
 
 // Whether the bytes are meant as a binary save, however damaged. Anything else is taken for JSON.
 bool sp_looks_binary(const uint8_t *bytes, size_t size);
+
+// Whether they start with the magic number, or with as much of it as there is room for.
+bool sp_has_magic(const uint8_t *bytes, size_t size);
 
 // Fills the empty `save` with the whole binary save.
 bool sp_frame_draft(SpBuffer *save, const SpDraft *draft, SpStatus *status);

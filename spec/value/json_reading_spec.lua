@@ -74,12 +74,21 @@ describe("JSON that was edited by hand", function()
     ["tabs"] = clean:gsub("  ", "\t"),
     ["space around everything"] = "\n " .. clean:gsub("[,:%[%]{}]", " \n%0\t ") .. "\n\n",
     ["an escaped accent"] = clean:gsub("é", "\\u00e9"),
+    ["line comments"] = "// a \"save\" /*\n" .. clean:gsub("\n", " // ], é\r") .. "// the end",
+    ["comments around everything"] = "/**/" .. clean:gsub("[,:%[%]{}]", "/* 7, \n // **/%0/*8*/"),
+    ["trailing commas"] = clean:gsub("%s*[%]}]", ",%0"),
+    ["comments after trailing commas"] = clean:gsub("%s*[%]}]", ", // 4\n%0"),
     ["reordered keys"] = '{"name":"café","bag":[{"item":"rope"}],"at":[1,2.5,-3]}',
   }) do
     it("reads like the clean text, with " .. edit, function()
       assert_reads(value, text)
     end)
   end
+
+  it("keeps what looks like a comment inside a string, and reads pairs around comments", function()
+    assert_reads({ "http://a/*b*/", ",]" }, '["http://a/*b*/", ",]"]')
+    assert_reads({ [2] = 3, [5] = 6 }, '{"$pairs": [[2, /* 9 */ 3,], [5, 6,],],}')
+  end)
 
   it("may give a tag's value before its name", function()
     local Vector = helpers.class()
@@ -109,8 +118,9 @@ end)
 
 describe("broken JSON", function()
   for _, case in ipairs({
-    { '{"a": 1,}', 8, "a comma comes before a closing bracket" },
-    { "[1, 2,]", 6, "a comma comes before a closing bracket" },
+    { "[,]", 2, "unexpected ','" },
+    { '{"a": 1,,}', 9, "unexpected ','" },
+    { "[1],", 4, "unexpected ','" },
     { "[1 2]", 4, "is a comma or a colon missing?" },
     { '{"a" 1}', 6, "is a comma or a colon missing?" },
     { "[1,, 2]", 4, "unexpected ','" },
@@ -128,7 +138,10 @@ describe("broken JSON", function()
     { "[1,\194\1602]", 4, "unexpected U+00A0" },
     { "[True]", 2, "true, false and null" },
     { "[NaN]", 2, '"$float"' },
-    { "[1] // note", 5, "JSON has no comments" },
+    { "[1] / note", 5, "a comment starts with // or /*" },
+    { "[1] /*/", 5, "lacks its closing */" },
+    { "[1/**/2]", 7, "is a comma or a colon missing?" },
+    { "// nothing", 11, "ends too early" },
     { "[1] [2]", 5, "after the end of the JSON" },
     { "1, 2", 2, "unexpected ','" },
     { "[1]\0", 4, "unexpected U+0000" },
@@ -168,6 +181,44 @@ describe("broken JSON", function()
       assert_refused("corrupt", { "line 3, column 7: " }, (('[\n1,\n"北門", ?]'):gsub("\n", line_end)))
     end
     assert_refused("corrupt", { "line 1, column 2: " }, "\239\187\191[?]")
+  end)
+
+  it("has the lines and columns of comments counted too", function()
+    assert_refused("corrupt", { "line 4, column 10: " }, "// one\n[1, /* two\nthree\n北 */ 2,  ?]")
+    assert_refused("invalid", { "line 2, column 8: " }, "[1, // 2\n/* é */1e400,]")
+  end)
+
+  it("may be another program's file, unless it began as JSON", function()
+    for _, text in ipairs({ "return { gold = 1 }", "{ gold = 1 }", "-- save", "gold=1", "\240\1", "\137PNG" }) do
+      assert_refused("corrupt", { "another program's", '"legacy"' }, text)
+    end
+    assert.not_matches("legacy", (select(2, savepoint.decode('{"gold": 1,,}'))))
+  end)
+
+  it("is corrupt wherever the grammar says so, in every short run of tokens", function()
+    local TOKENS = { "[", "]", "{", "}", ",", ":", "1", '"k"' }
+    local function is_json(text) -- by folding it up from the inside
+      local count
+      text = text:gsub(" ", ""):gsub('"k"', "s")
+      repeat
+        local before = text
+        text = text:gsub("%[[1s],?%]", "1"):gsub("%[%]", "1"):gsub("%[[1s],([1s][,%]])", "[%1")
+        text = text:gsub("{s:[1s],?}", "1"):gsub("{}", "1")
+        count = #before - #text
+      until count == 0
+      return text == "1" or text == "s"
+    end
+    local function try(text, left)
+      local code = select(3, savepoint.decode(text))
+      if code ~= (not is_json(text) and "corrupt" or nil) then
+        error(("%s gives %s"):format(text, tostring(code)))
+      end
+      for _, token in ipairs(left > 0 and TOKENS or {}) do
+        try(text .. " " .. token, left - 1)
+      end
+    end
+    try(" ", 4)
+    try("{", 5)
   end)
 
   it("is corrupt when it is cut at any length", function()
