@@ -1,4 +1,5 @@
 // The POSIX version of system.h.
+#undef _GNU_SOURCE           // an engine's build may set it, and strerror_r would then not fill in its buffer
 #define _DEFAULT_SOURCE      // NOLINT: the C library reads these
 #define _DARWIN_C_SOURCE     // NOLINT
 #define _FILE_OFFSET_BITS 64 // NOLINT
@@ -164,8 +165,22 @@ int sp_file_info(const char *path, SpFileInfo *info) {
   return 0;
 }
 
+// A new file gets the lowest free descriptor, so with standard output closed, `print` would write into a save.
+// Each stand-in is open the wrong way round, so that using it fails as it did before.
+static void occupy_standard_descriptors(void) {
+  for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++) {
+    if (fcntl(standard, F_GETFD) < 0) {
+      int stand_in = open("/dev/null", (standard == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+      if (stand_in > STDERR_FILENO) { // another thread came first
+        close(stand_in);
+      }
+    }
+  }
+}
+
 static int open_file(const char *path, int flags, unsigned permissions) {
   int file;
+  occupy_standard_descriptors();
   RETRY(file, open(path, flags | O_CLOEXEC, permissions));
   return file;
 }
@@ -202,7 +217,8 @@ int sp_read_up_to(SpFile file, SpBuffer *bytes, size_t size) {
 int sp_create(const char *path, const SpFileInfo *like, SpFile *file) {
   int created = open_file(path, O_WRONLY | O_CREAT | O_EXCL, like ? like->permissions : 0666);
   if (created >= 0 && like) {
-    (void)fchmod(created, like->permissions); // past the umask; a file system without permissions refuses
+    (void)!fchown(created, like->owner, like->group); // a save by root must not take the file from its owner
+    (void)fchmod(created, like->permissions);         // past the umask; a file system without permissions refuses
   }
   *file = created;
   return outcome(created);
@@ -226,13 +242,25 @@ void sp_set_changed_at(SpFile file, double time) {
   (void)futimens((int)file, (const struct timespec[]){when, when});
 }
 
+// File systems disagree on how to say that they lack a feature.
+static bool is_unsupported(int error) {
+  static const int ERRORS[] = {EINVAL, ENOTSUP, EOPNOTSUPP, ENOTTY, ENOSYS};
+  for (size_t i = 0; i < sizeof ERRORS / sizeof *ERRORS; i++) {
+    if (error == ERRORS[i]) {
+      return true;
+    }
+  }
+  return false;
+}
+
 int sp_sync(SpFile file) {
+  int result;
 #ifdef F_FULLFSYNC
-  if (fcntl((int)file, F_FULLFSYNC) == 0) { // on macOS, fsync stops at the drive's cache
-    return 0;
+  RETRY(result, fcntl((int)file, F_FULLFSYNC)); // on macOS, fsync stops at the drive's cache
+  if (result >= 0 || !is_unsupported(errno)) {
+    return outcome(result);
   }
 #endif
-  int result;
   RETRY(result, fsync((int)file));
   return outcome(result);
 }
@@ -249,18 +277,30 @@ int sp_remove(const char *path) {
   return outcome(unlink(path));
 }
 
+// The XDG specification asks that the user's folder, and what is made on the way to a file in it, be private.
+static bool must_be_private(const char *path) {
+  SpPath place;
+  SpStatus status;
+  if (!sp_user_folder(place, &status)) {
+    return false;
+  }
+  size_t length = strlen(place);
+  place[length - (place[length - 1] == '/')] = '\0';
+  return sp_may_be_within(path, place) || sp_may_be_within(place, path);
+}
+
 int sp_make_folder(const char *path) {
-  return outcome(mkdir(path, 0777));
+  return outcome(mkdir(path, must_be_private(path) ? 0700 : 0777));
 }
 
 int sp_sync_folder(const char *path) {
   int folder = open_file(path, O_RDONLY | O_DIRECTORY, 0);
   if (folder < 0) {
-    return errno;
+    return errno == EACCES || errno == EPERM ? 0 : errno; // a folder can be writable and not readable
   }
   int error = sp_sync(folder);
   close(folder);
-  return error == EINVAL ? 0 : error; // some file systems cannot sync a folder
+  return is_unsupported(error) || error == ENOENT ? 0 : error; // some SMB servers give ENOENT
 }
 
 int sp_list_folder(const char *path, SpBuffer *names) {
@@ -328,17 +368,22 @@ static void *run_thread(void *thread) {
   return NULL;
 }
 
+// Returns the signals that were blocked before.
+static sigset_t block_all_signals(void) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  return before;
+}
+
 int sp_start_thread(void (*work)(void *), void *argument, SpThread **thread) {
   *thread = malloc(sizeof **thread);
   if (!*thread) {
     return ENOMEM;
   }
   **thread = (SpThread){.work = work, .argument = argument};
-  // The game's signals are for the game's threads.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  sigset_t before = block_all_signals(); // the game's signals are for the game's threads
   int error = pthread_create(&(*thread)->handle, NULL, run_thread, *thread);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (error) {
@@ -406,22 +451,32 @@ void sp_end_after(double seconds) {
   alarm(seconds > 0 && seconds < INT_MAX ? (unsigned)seconds + 2 : 0);
 }
 
-// A crash must end the child, not run the game's crash handler, and Ctrl-C must not stop a save.
-static void reset_signals(void) {
-  static const int FATAL[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTERM, SIGALRM};
-  for (size_t i = 0; i < sizeof FATAL / sizeof *FATAL; i++) {
-    (void)signal(FATAL[i], SIG_DFL);
+// The game's handlers must not run in the child. A signal that the game survives, such as a SIGTERM to its whole
+// process group, must not stop the save, and neither must Ctrl-C. A crash or the timeout must.
+static void reset_signals(sigset_t *blocked) {
+  static const int FATAL[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGALRM};
+  for (int number = 1; number < NSIG; number++) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL) {
+      (void)signal(number, number == SIGCHLD ? SIG_DFL : SIG_IGN);
+    }
   }
   (void)signal(SIGINT, SIG_IGN);
+  for (size_t i = 0; i < sizeof FATAL / sizeof *FATAL; i++) {
+    (void)signal(FATAL[i], SIG_DFL);
+    sigdelset(blocked, FATAL[i]);
+  }
 }
 
 int sp_fork(SpProcess *child, SpFile *channel) {
   int ends[2];
+  occupy_standard_descriptors();
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) {
     return errno;
   }
   (void)fcntl(ends[0], F_SETFD, FD_CLOEXEC);
   (void)fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+  sigset_t blocked = block_all_signals(); // until the child has dropped the game's handlers
   *child = fork();
   int error = outcome(*child);
   *channel = ends[*child == 0];
@@ -429,9 +484,10 @@ int sp_fork(SpProcess *child, SpFile *channel) {
   if (error) {
     close((int)*channel);
   } else if (*child == 0) {
-    reset_signals();
+    reset_signals(&blocked);
     (void)atexit(sp_leave_child); // runs first, should a hook call os.exit
   }
+  pthread_sigmask(SIG_SETMASK, &blocked, NULL);
   return error;
 }
 
@@ -466,11 +522,14 @@ int sp_receive(SpFile channel, void *bytes, size_t size, double seconds) {
 }
 
 int sp_reap(SpProcess child, bool kill_first) {
-  if (kill_first) {
-    kill((pid_t)child, SIGKILL);
-  }
   int status = 0;
-  pid_t result; // it fails if the game reaps its children itself
-  RETRY(result, waitpid((pid_t)child, &status, 0));
+  // It fails if the game reaps its children itself, or ignores SIGCHLD. The number may then be another process's.
+  pid_t result = waitpid((pid_t)child, &status, WNOHANG);
+  if (result == 0) {
+    if (kill_first) {
+      kill((pid_t)child, SIGKILL);
+    }
+    RETRY(result, waitpid((pid_t)child, &status, 0));
+  }
   return result > 0 && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
