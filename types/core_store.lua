@@ -5,8 +5,8 @@
 ---Files: csrc/module/files.c
 ---@field frame fun(draft: savepoint.Draft): string
 ---@field header fun(bytes: string, max_bytes: integer): any
----@field write_file fun(path: string, draft: savepoint.Draft, slot?: table): integer
----@field read_file fun(path: string, max_bytes: integer, head_only?: boolean): string
+---@field write_file fun(path: string, draft: savepoint.Draft, target?: savepoint.Target): integer, integer, integer
+---@field read_file fun(path: string, max_bytes: integer, extent?: "whole"|"head"|"start", at_once?: boolean): string
 ---@field random_bytes fun(): string
 ---Folders: csrc/module/folders.c
 ---@field takes_any_name boolean
@@ -17,11 +17,20 @@
 ---@field user_folder fun(): string
 ---@field make_folders fun(path: string)
 ---@field list_folder fun(path: string): string[]
----@field file_info fun(path: string): ("file"|"folder"|"other")?, number, string
+---@field file_info fun(path: string): ("file"|"folder"|"other"|"unknown")?, number?, string?
 ---@field remove_file fun(path: string): true
+---@field move_file fun(from: string, to: string)
+---@field sync_beside fun(path: string)
+---@field is_link fun(path: string): boolean
 ---@field sweep_beside fun(path: string)
 ---@field is_utf8 fun(text: string): boolean
+---Verdicts and stamps: csrc/module/verdicts.c
+---@field verdicts table
+---@field read_stamp fun(bytes: string): integer?, integer?
+---@field digest fun(bytes: string): integer
+---@field next_aside fun(aside_stem: string, verdict: integer): integer
+---@field now fun(): number
 ---Background saves: csrc/module/jobs.c
 ---@field new_job fun(label: string): any
----@field settle fun(path: string)
----@field last_pending fun(path: string): number
+---@field await_saves fun(path: string)
+---@field pending_order fun(path: string): number

@@ -32,19 +32,47 @@ SpDraft sp_to_draft(lua_State *L, int index) {
   return draft;
 }
 
-void sp_to_destination(lua_State *L, int path, int slot, SpDestination *destination) {
+static int64_t integer_field(lua_State *L, int table, const char *name) {
+  int64_t integer;
+  bool is_integer = lua_isnumber(L, sp_push_field(L, table, name)) && sp_whole(lua_tonumber(L, -1), &integer);
+  lua_pop(L, 1);
+  return is_integer ? integer : 0;
+}
+
+static void to_findings(lua_State *L, int target, SpFindings *findings) {
+  findings->version = integer_field(L, target, "version");
+  int table = sp_push_field(L, target, "findings");
+  for (lua_pushnil(L); findings->count < SP_MOST_FINDINGS && lua_next(L, table); lua_pop(L, 1)) {
+    findings->files[findings->count].digest = (uint64_t)lua_tonumber(L, -2);
+    findings->files[findings->count++].verdict = (SpVerdict)lua_tointeger(L, -1);
+  }
+  lua_settop(L, table - 1);
+}
+
+void sp_to_destination(lua_State *L, int path, int target, SpDestination *destination) {
   SpStatus status;
   bool aimed = sp_aim(destination, lua_tostring(L, path), &status);
-  if (aimed && lua_istable(L, slot)) {
-    destination->backups.count = sp_count_field(L, slot, "backups");
-    destination->backups.is_whole = sp_is_whole_world;
-    destination->forced = sp_flag_field(L, slot, "forced");
-    aimed = sp_aim_at_slot(destination, lua_tostring(L, path), string_field(L, slot, "stem", NULL),
-                           string_field(L, slot, "other_format", NULL), &status);
+  if (aimed && lua_istable(L, target)) {
+    to_findings(L, target, &destination->backups.findings);
+    destination->backups.count = sp_count_field(L, target, "backups");
+    destination->backups.forced = sp_flag_field(L, target, "forced");
+    destination->other_is_older = sp_flag_field(L, target, "other_is_older");
+    destination->stamp = (SpStamp){integer_field(L, target, "order"), destination->backups.findings.version, true};
+    destination->max_bytes = sp_count_field(L, target, "max_bytes");
+    aimed = sp_aim_at_slot(destination, lua_tostring(L, path), string_field(L, target, "stem", NULL),
+                           string_field(L, target, "aside_stem", NULL), string_field(L, target, "other_format", NULL),
+                           &status);
   }
   if (!aimed) {
     sp_fail_status(L, &status);
   }
+}
+
+int sp_push_written(lua_State *L, const SpWritten *written) {
+  sp_push_integer(L, (int64_t)written->size);
+  sp_push_integer(L, written->aside.verdict);
+  sp_push_integer(L, written->aside.number);
+  return 3;
 }
 
 static int frame_body(lua_State *L) {
@@ -82,19 +110,18 @@ static int header(lua_State *L) {
   return 1;
 }
 
-// write_file(path, draft, slot): how many bytes it wrote.
+// write_file(path, draft, target): what sp_push_written pushes.
 static int write_file(lua_State *L) {
   SpDestination destination = {0};
   SpDraft draft = sp_to_draft(L, 2);
   SpStatus status;
-  size_t written;
+  SpWritten written;
   sp_to_destination(L, 1, 3, &destination);
   sp_jobs_await_turn(&destination);
   if (!sp_write_draft(&destination, &draft, &written, &status)) {
     sp_fail_status(L, &status);
   }
-  sp_push_integer(L, (int64_t)written);
-  return 1;
+  return sp_push_written(L, &written);
 }
 
 static int read_file_body(lua_State *L) {
@@ -102,29 +129,27 @@ static int read_file_body(lua_State *L) {
   const char *path = lua_tostring(L, 1);
   SpFileInfo info;
   SpStatus status;
-  sp_jobs_settle(path);
-  if (!sp_read_file(path, (uint32_t)lua_tonumber(L, 2), lua_toboolean(L, 3), bytes, &info, &status)) {
+  SpExtent extent = (SpExtent)luaL_checkoption(L, 3, "whole", (const char *const[]){"whole", "head", "start", NULL});
+  if (!lua_toboolean(L, 4)) {
+    sp_jobs_await_path(path);
+  }
+  if (!sp_read_file(path, (uint32_t)lua_tonumber(L, 2), extent, bytes, &info, &status)) {
     sp_fail_status(L, &status);
   }
   lua_pushlstring(L, (const char *)bytes->data, bytes->size);
   return 1;
 }
 
-// read_file(path, max_bytes, head_only)
+// read_file(path, max_bytes, extent, at_once): unless `at_once`, it waits for the saves on their way there.
 static int read_file(lua_State *L) {
-  lua_settop(L, 3);
+  lua_settop(L, 4);
   return sp_run_with_buffer(L, read_file_body);
 }
 
 // random_bytes(): sixteen, from the system's generator.
 static int random_bytes(lua_State *L) {
   char bytes[16];
-  SpStatus status;
-  int error = sp_random_bytes(bytes, sizeof bytes);
-  if (error) {
-    sp_system_refuse(&status, "get random bytes", error);
-    sp_fail_status(L, &status);
-  }
+  sp_check_system(L, "get random bytes", sp_random_bytes(bytes, sizeof bytes));
   lua_pushlstring(L, bytes, sizeof bytes);
   return 1;
 }
@@ -138,5 +163,6 @@ void sp_add_file_functions(lua_State *L) {
                                        {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
   sp_add_folder_functions(L);
+  sp_add_verdict_functions(L);
   sp_add_job_functions(L);
 }

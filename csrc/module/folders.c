@@ -2,7 +2,17 @@
 #include "base/utf8.h"
 #include "module/store.h"
 #include "store/temporary.h"
+#include <errno.h>
 #include <stdio.h>
+
+int sp_check_system(lua_State *L, const char *action, int error) {
+  SpStatus status;
+  if (error) {
+    sp_system_refuse(&status, action, error);
+    sp_fail_status(L, &status);
+  }
+  return 0;
+}
 
 // join(folder, name): the path of a name, whose parts "/" separates, in a folder.
 static int join(lua_State *L) {
@@ -44,12 +54,7 @@ static int make_folders(lua_State *L) {
 
 static int list_folder_body(lua_State *L) {
   SpBuffer *names = sp_take_state(L);
-  SpStatus status;
-  int error = sp_list_folder(lua_tostring(L, 1), names);
-  if (error) {
-    sp_system_refuse(&status, "list the folder", error);
-    sp_fail_status(L, &status);
-  }
+  sp_check_system(L, "list the folder", sp_list_folder(lua_tostring(L, 1), names));
   lua_newtable(L);
   int count = 0;
   for (size_t at = 0; at < names->size; at += strlen((char *)names->data + at) + 1) {
@@ -65,12 +70,17 @@ static int list_folder(lua_State *L) {
 }
 
 // file_info(path): "file", "folder" or "other"; when it last changed; and a string that all its names share.
-// Nothing, if the system will not say.
+// Nothing, if there is no such file; "unknown", if the system will not say.
 static int file_info(lua_State *L) {
   SpFileInfo info;
   char identity[40];
-  if (sp_file_info(lua_tostring(L, 1), &info) != 0) {
+  int error = sp_file_info(lua_tostring(L, 1), &info);
+  if (error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG) {
     return 0;
+  }
+  if (error) {
+    lua_pushliteral(L, "unknown");
+    return 1;
   }
   (void)snprintf(identity, sizeof identity, "%llx:%llx", (unsigned long long)info.device,
                  (unsigned long long)info.number);
@@ -87,6 +97,28 @@ static int remove_file(lua_State *L) {
     sp_fail_status(L, &status);
   }
   lua_pushboolean(L, true);
+  return 1;
+}
+
+// move_file(from, to): it replaces `to`, and syncs nothing. When it succeeds it needs no memory.
+static int move_file(lua_State *L) {
+  return sp_check_system(L, "rename", sp_rename(lua_tostring(L, 1), lua_tostring(L, 2)));
+}
+
+// sync_beside(path): syncs its folder.
+static int sync_beside(lua_State *L) {
+  SpPath resolved;
+  int error = sp_resolve_folder(lua_tostring(L, 1), resolved);
+  return sp_check_system(L, "sync the folder", error ? error : sp_sync_beside(resolved));
+}
+
+// is_link(path): whether its last part is a symbolic link.
+static int is_link(lua_State *L) {
+  SpPath link;
+  SpPath end;
+  const char *path = lua_tostring(L, 1);
+  lua_pushboolean(L, sp_resolve_folder(path, link) == 0 && sp_resolve(path, end) == 0 &&
+                         !(sp_may_be_within(link, end) && sp_may_be_within(end, link)));
   return 1;
 }
 
@@ -115,6 +147,9 @@ void sp_add_folder_functions(lua_State *L) {
                                        {"list_folder", list_folder},
                                        {"file_info", file_info},
                                        {"remove_file", remove_file},
+                                       {"move_file", move_file},
+                                       {"sync_beside", sync_beside},
+                                       {"is_link", is_link},
                                        {"sweep_beside", sweep_beside},
                                        {"is_utf8", is_utf8},
                                        {NULL, NULL}};

@@ -29,7 +29,7 @@ static int new_job(lua_State *L) {
   return 1;
 }
 
-// handle:aim(path, slot)
+// handle:aim(path, target)
 static int aim(lua_State *L) {
   sp_to_destination(L, 2, 3, to_job(L)->destination);
   return 0;
@@ -73,18 +73,17 @@ static int fork_child(lua_State *L) {
   return forked != SP_NOT_FORKED;
 }
 
-// handle:write(draft), in the child: how many bytes it wrote.
+// handle:write(draft), in the child: what sp_push_written pushes.
 static int write_in_child(lua_State *L) {
   const SpJob *job = to_job(L);
   SpDraft draft = sp_to_draft(L, 2);
   SpStatus status;
-  size_t written;
+  SpWritten written;
   sp_child_await_turn(job);
   if (!sp_write_draft(job->destination, &draft, &written, &status)) {
     sp_fail_status(L, &status);
   }
-  sp_push_integer(L, (int64_t)written);
-  return 1;
+  return sp_push_written(L, &written);
 }
 
 // handle:answer(answer, refused) ends the child.
@@ -101,21 +100,21 @@ static int done(lua_State *L) {
   return 1;
 }
 
-// handle:wait(): written, refused, and the answer if there is one. Without one it needs no memory.
-// It raises the job's own failure.
+// handle:wait(): what sp_push_written pushes, refused, and the answer if there is one. Without one it
+// needs no memory. It raises the job's own failure.
 static int wait_for(lua_State *L) {
   SpJob *job = to_job(L);
   sp_job_wait(job);
   if (job->failure.code) {
     sp_fail_status(L, &job->failure);
   }
-  sp_push_integer(L, (int64_t)job->written);
+  int count = sp_push_written(L, &job->written) + 1;
   lua_pushboolean(L, job->refused);
   if (job->answer.size == 0) {
-    return 2;
+    return count;
   }
   lua_pushlstring(L, (const char *)job->answer.data, job->answer.size);
-  return 3;
+  return count + 1;
 }
 
 static int abandon(lua_State *L) {
@@ -127,19 +126,19 @@ static int abandon(lua_State *L) {
   return 0;
 }
 
-// settle(path): waits for the pending saves to a file, to a slot's stem, or to anything under a folder.
-static int settle(lua_State *L) {
-  sp_jobs_settle(lua_tostring(L, 1));
+// await_saves(path): waits for the pending saves to a file, to a slot's stem, or to anything under a folder.
+static int await_saves(lua_State *L) {
+  sp_jobs_await_path(lua_tostring(L, 1));
   return 0;
 }
 
-// last_pending(path): when the last of those was called, or 0.
-static int last_pending(lua_State *L) {
-  lua_pushnumber(L, sp_jobs_last_pending(lua_tostring(L, 1)));
+// pending_order(path): the highest order among their stamps, or 0.
+static int pending_order(lua_State *L) {
+  sp_push_integer(L, sp_jobs_pending_order(lua_tostring(L, 1)));
   return 1;
 }
 
-static int settle_all(lua_State *L) {
+static int await_all(lua_State *L) {
   (void)L;
   sp_jobs_await_turn(NULL);
   return 0;
@@ -148,7 +147,7 @@ static int settle_all(lua_State *L) {
 // lua_close finalises newer values first, so this runs after the game's finalisers and before the core is unloaded.
 static void post_sentinel(lua_State *L) {
   if (luaL_newmetatable(L, SENTINEL)) {
-    lua_pushcfunction(L, settle_all);
+    lua_pushcfunction(L, await_all);
     lua_setfield(L, -2, "__gc");
     sp_new_userdata(L, 1);
     luaL_setmetatable(L, SENTINEL);
@@ -159,7 +158,7 @@ static void post_sentinel(lua_State *L) {
 
 void sp_add_job_functions(lua_State *L) {
   static const luaL_Reg FUNCTIONS[] = {
-      {"new_job", new_job}, {"settle", settle}, {"last_pending", last_pending}, {NULL, NULL}};
+      {"new_job", new_job}, {"await_saves", await_saves}, {"pending_order", pending_order}, {NULL, NULL}};
   static const luaL_Reg METHODS[] = {
       {"aim", aim},       {"start", start}, {"refuse", refuse}, {"fork", fork_child}, {"write", write_in_child},
       {"answer", answer}, {"done", done},   {"wait", wait_for}, {"__gc", abandon},    {NULL, NULL}};

@@ -1,4 +1,4 @@
-// What the functions for files, folders and jobs share.
+// What the functions for files, folders, verdicts and jobs share.
 #ifndef SP_MODULE_STORE_H
 #define SP_MODULE_STORE_H
 
@@ -7,15 +7,18 @@
 // The draft at `index`: { body, header, compress }, where only a world has a header; or { text }, for JSON.
 // Its bytes stay Lua's.
 SpDraft sp_to_draft(lua_State *L, int index);
-// Aims at the path at `path`. At `slot` is nil, or { stem, other_format, backups, forced }.
-void sp_to_destination(lua_State *L, int path, int slot, SpDestination *destination);
-// The `is_whole` of a slot's backups.
-bool sp_is_whole_world(const SpBuffer *file, SpStatus *status);
+// Aims at the path at `path`. At `target` is nil, or a savepoint.Target.
+void sp_to_destination(lua_State *L, int path, int target, SpDestination *destination);
+// Pushes the size, and the verdict and number of what was set aside. It needs no memory, and returns 3.
+int sp_push_written(lua_State *L, const SpWritten *written);
+// Raises the failure of a system call, if it failed. It returns 0.
+int sp_check_system(lua_State *L, const char *action, int error);
 // Runs `body` with an empty SpBuffer as its state.
 int sp_run_with_buffer(lua_State *L, lua_CFunction body);
 
 // Each adds its functions to the table on top of the stack.
 void sp_add_folder_functions(lua_State *L);
+void sp_add_verdict_functions(lua_State *L);
 void sp_add_job_functions(lua_State *L);
 
 #endif

@@ -1,24 +1,28 @@
-// A slot's earlier saves, numbered from the newest. Nothing here needs a Lua state.
+// What becomes of the files that a save replaces: backups, numbered from the newest, and files that are set aside.
+// Nothing here needs a Lua state.
 #ifndef SP_BACKUPS_H
 #define SP_BACKUPS_H
 
-#include "system/system.h"
+#include "store/aside.h"
 
 #define SP_BACKUP_SUFFIX ".bak"
 
 typedef struct {
-  SpPath stem; // the slot's absolute path, less its extension
+  SpPath stem;       // the absolute path that the backups' names start with
+  SpPath aside_stem; // the same for what is set aside, whose ending is longer
   unsigned count;
-  // Whether a file is an undamaged save. If not it fills in `status`: "corrupt", or why it could not tell.
-  bool (*is_whole)(const SpBuffer *file, SpStatus *status);
+  bool forced; // a file that cannot be copied does not stop the save
+  SpFindings findings;
 } SpBackups;
 
-// Makes a copy of the file the first backup. If the file is damaged, nothing changes and the code is "corrupt".
-bool sp_back_up(const SpBackups *backups, const char *path, SpStatus *status);
+// What was done to keep one file.
+typedef struct {
+  SpAside file, backup; // the file itself, and a backup whose place it took
+  bool may_go;          // nothing is lost if it is now removed
+} SpKept;
 
-// Whether a failure to read a file means that there is nothing in it to keep.
-static inline bool sp_is_lost(const SpStatus *status) {
-  return strcmp(status->code, "corrupt") == 0 || strcmp(status->code, "not_found") == 0;
-}
+// Makes a save the first backup, and sets aside whatever is not sound. Another program's file is left alone, unless
+// the new save is about to `replace` it.
+bool sp_keep_file(const SpBackups *backups, const char *path, bool replace, SpKept *kept, SpStatus *status);
 
 #endif

@@ -3,24 +3,32 @@
 #define SP_FILES_H
 
 #include "store/backups.h"
-#include "store/frame.h"
+#include "store/stamp.h"
 
 // Where a save is going. Paths are absolute, so that a later change of the working folder does not move it.
 typedef struct {
   SpPath target; // past any symbolic link
   double saved_at;
-  // Only a slot has the rest:
+  // Only a slot, or a value with backups, has these:
   SpBackups backups;
   SpPath other_format; // where the slot's file is if it was last saved in the other format
-  bool forced;         // an earlier save that cannot be backed up does not stop this one
+  bool other_is_older; // should there be a file of each
+  // Only a world's save to a slot has these:
+  SpStamp stamp;
+  uint32_t max_bytes;
 } SpDestination;
 
+typedef struct {
+  size_t size; // of the file
+  SpAside aside;
+} SpWritten;
+
 bool sp_aim(SpDestination *destination, const char *path, SpStatus *status);
-// Makes the destination a slot. Each name is that of a file beside `path`.
-bool sp_aim_at_slot(SpDestination *destination, const char *path, const char *stem, const char *other_format,
-                    SpStatus *status);
-// Frames the draft and puts it in place. `written` is the size of the file.
-bool sp_write_draft(const SpDestination *destination, const SpDraft *draft, size_t *written, SpStatus *status);
+// Has the destination keep what it replaces. Each name is that of a file beside `path`; `other_format` may be NULL.
+bool sp_aim_at_slot(SpDestination *destination, const char *path, const char *stem, const char *aside_stem,
+                    const char *other_format, SpStatus *status);
+// Stamps and frames the draft, and puts it in place.
+bool sp_write_draft(const SpDestination *destination, const SpDraft *draft, SpWritten *written, SpStatus *status);
 
 // Makes a folder and those above it, so that they outlast a power cut.
 bool sp_make_folders(const char *path, SpStatus *status);

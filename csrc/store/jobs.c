@@ -87,23 +87,25 @@ static bool aim_if_busy(SpDestination *destination, const char *path) {
   return busy && sp_resolve(path, destination->target) == 0 && sp_resolve_folder(path, destination->backups.stem) == 0;
 }
 
-void sp_jobs_settle(const char *path) {
+void sp_jobs_await_path(const char *path) {
   SpDestination destination;
   if (aim_if_busy(&destination, path)) {
     sp_jobs_await_turn(&destination);
   }
 }
 
-double sp_jobs_last_pending(const char *path) {
+int64_t sp_jobs_pending_order(const char *path) {
   SpDestination destination;
   if (!aim_if_busy(&destination, path)) {
     return 0;
   }
   sp_lock();
-  const SpJob *job = find_pending(jobs, &destination);
-  double saved_at = job ? job->destination->saved_at : 0;
+  int64_t order = 0;
+  for (const SpJob *job = find_pending(jobs, &destination); job; job = find_pending(job->next, &destination)) {
+    order = job->destination->stamp.order > order ? job->destination->stamp.order : order;
+  }
   sp_unlock();
-  return saved_at;
+  return order;
 }
 
 // os.exit runs no finaliser, but it does run this.

@@ -15,7 +15,7 @@ struct SpJob {
   SpStatus failure; // `code` is NULL unless the job itself failed
   bool refused;     // the save failed in Lua, and `answer` is its message and code, each terminated
   SpBuffer answer;  // else the report that a child sent
-  size_t written;
+  SpWritten written;
   // Its own:
   SpJob *next;
   SpThread *thread;
@@ -48,10 +48,10 @@ void sp_job_wait(SpJob *job);
 void sp_job_abandon(SpJob *job);
 
 // Waits for the pending saves to a file, to a slot's stem, or to anything under a folder.
-void sp_jobs_settle(const char *path);
+void sp_jobs_await_path(const char *path);
 // Waits for those that a save to `destination` must follow; with NULL, for all.
 void sp_jobs_await_turn(const SpDestination *destination);
-// The `saved_at` of the last pending save that sp_jobs_settle would wait for, or 0.
-double sp_jobs_last_pending(const char *path);
+// The highest order among the stamps of the saves that sp_jobs_await_path would wait for, or 0.
+int64_t sp_jobs_pending_order(const char *path);
 
 #endif

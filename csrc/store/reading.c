@@ -1,6 +1,8 @@
 #include "store/reading.h"
 #include "store/frame.h"
 
+enum { START_SIZE = 256 };
+
 static bool read_head(SpFile file, const SpFileInfo *info, uint32_t max_bytes, SpBuffer *bytes, SpStatus *status) {
   SpFrame frame;
   if (!sp_frame_read_lead(bytes->data, bytes->size, &frame, status)) {
@@ -28,7 +30,7 @@ static bool read_rest(SpFile file, const SpFileInfo *info, uint32_t max_bytes, S
   return sp_refuse(status, "limit", "the file is larger than the limit of %u bytes", (unsigned)max_bytes);
 }
 
-bool sp_read_file(const char *path, uint32_t max_bytes, bool head_only, SpBuffer *bytes, SpFileInfo *info,
+bool sp_read_file(const char *path, uint32_t max_bytes, SpExtent extent, SpBuffer *bytes, SpFileInfo *info,
                   SpStatus *status) {
   SpFile file;
   int error = sp_open_to_read(path, &file, info);
@@ -39,8 +41,11 @@ bool sp_read_file(const char *path, uint32_t max_bytes, bool head_only, SpBuffer
   bool read;
   if (error) {
     read = sp_system_refuse(status, "read", error);
-  } else if (head_only && info->is_file && sp_looks_binary(bytes->data, bytes->size)) {
+  } else if (extent != SP_WHOLE_FILE && info->is_file && sp_has_magic(bytes->data, bytes->size)) {
     read = read_head(file, info, max_bytes, bytes, status);
+  } else if (extent == SP_START) {
+    error = sp_read_up_to(file, bytes, START_SIZE);
+    read = !error || sp_system_refuse(status, "read", error);
   } else {
     read = read_rest(file, info, max_bytes, bytes, status);
   }

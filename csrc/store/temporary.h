@@ -10,6 +10,9 @@
 bool sp_write_temporary(const char *path, const SpFileInfo *like, double time, const void *bytes, size_t size,
                         SpPath temporary, SpStatus *status);
 
+// Syncs the folder that holds `path`, so that a rename or a removal there outlasts a power cut.
+int sp_sync_beside(const char *path);
+
 // Removes the temporary files, beside `path`, of processes that have ended.
 void sp_sweep_beside(const char *path);
 // The same, but not for a folder that it has swept lately: a game may write thousands of files in one.

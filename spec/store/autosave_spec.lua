@@ -38,10 +38,39 @@ describe("the autosave ring", function()
     assert.are.equal("231", autosave(3, { format = "json" }))
   end)
 
-  it("keeps turning after a wrong clock dated its saves in the future", function()
-    autosave(3)
-    here.shell("touch -d '+1 year' autosave_2.sav autosave_3.sav")
-    assert.are.equal("2312", autosave(4))
+  for _, format in ipairs(helpers.FORMATS) do
+    it("goes on in order whatever times its " .. format .. " files are given", function()
+      autosave(4, { format = format })
+      here.shell("touch -d '+1 year' autosave_2.*; touch -d '-1 year' autosave_1.*")
+      assert.are.equal("2312", autosave(4, { format = format }))
+    end)
+
+    it("passes over " .. format .. " slots of a later version or format, in every run, even by force", function()
+      assert(here.slots:save("autosave_1", tally.world(1, { version = 2 }), { format = format }))
+      assert.are.equal("2323", autosave(4))
+      here.write("autosave_2.sav", store.later_format(format, 1))
+      assert.are.equal("33", autosave(2, { force = true }))
+    end)
+  end
+
+  it("goes past its size when a later build has all its slots", function()
+    for _ = 1, 4 do
+      assert(here.slots:autosave(tally.world("later", { version = 5 }), { keep = 4 }))
+    end
+    local later = here.contents()
+    assert.are.equal("555", autosave(3))
+    assert.are.equal("autosave_5", here.slots:autosave_async((tally.world(1))):wait().name)
+    assert(here.slots:delete("autosave_5"))
+    assert.are.same(later, here.contents())
+  end)
+
+  it("passes over a damaged slot whose backup is a later build's, and a file that is no slot", function()
+    for _ = 1, 2 do
+      assert(here.slots:save("autosave_1", (tally.world(1, { version = 2 }))))
+    end
+    here.write("autosave_1.sav", "")
+    assert(savepoint.write(here.path("autosave_2.sav"), { volume = 3 }))
+    assert.are.equal("33", autosave(2))
   end)
 
   it("does not move on from a save that failed", function()

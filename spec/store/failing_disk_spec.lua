@@ -3,6 +3,7 @@ local store = require("spec.support.store")
 local tally = require("spec.support.tally")
 
 local EIO = 5
+local READY = "tally.save(slots, 'quick', 1, 2, 3) local world = tally.world(4) "
 
 --- Each is a call that saves `world` to quick.sav, or to the slot that it belongs to.
 local SAVES = {
@@ -17,8 +18,7 @@ describe("on a failing disk", function()
   local here = store.shimmed_sandbox()
 
   local function calls_of(save)
-    tally.save(here.slots, "quick", 1, 2, 3)
-    local _, printed = here.run("local world = tally.world(4) shim('log') assert(" .. save .. ")")
+    local _, printed = here.run(READY .. "shim('log') assert(" .. save .. ")")
     assert(here.slots:delete("quick"))
     return store.calls(printed)
   end
@@ -44,6 +44,7 @@ describe("on a failing disk", function()
           outcomes[call] = { message = message, code = code, value = value, backups = backups }
           outcomes[call].recovered = report.recovered_from
           assert(slots:delete("quick"))
+          os.remove(folder .. "/quick.unreadable-1") -- a backup that could not be read is kept
         end
         outcomes.litter = tally.files(folder)
         return outcomes]]):format(EIO, #calls, save))
@@ -95,21 +96,19 @@ describe("on a failing disk", function()
     for number, step in ipairs(calls_of(SAVES["a slot's save"])) do
       last_rename = step.call == "rename" and number or last_rename
     end
-    tally.save(here.slots, "quick", 1, 2, 3)
-    local failing = "shim('error', %d) shim('fail', %d) assert(not slots:save('quick', (tally.world(4))))"
+    local failing = READY .. "shim('error', %d) shim('fail', %d) assert(not slots:save('quick', (tally.world(4))))"
     here.run(failing:format(EIO, last_rename))
     tally.save(here.slots, "quick", 5)
     assert.are.same({ 3, 2 }, { tally.in_file(here.path("quick.bak1")), tally.in_file(here.path("quick.bak2")) })
   end)
 
   it("a slot that cannot be read is protected, and is replaced only by force", function()
-    local first_read
+    local last_open
     for number, step in ipairs(calls_of(SAVES["a slot's save"])) do
-      first_read = first_read or step.call == "read" and number
+      last_open = step.call == "open" and step.path == "quick.sav" and number or last_open
     end
-    tally.save(here.slots, "quick", 1, 2, 3)
-    local codes = here.run(([[
-      local world, codes = tally.world(4), {}
+    local codes = here.run(READY .. ([[
+      local codes = {}
       shim("error", %d)
       for i, force in ipairs({ false, true }) do
         shim("fail", %d)
@@ -118,8 +117,9 @@ describe("on a failing disk", function()
       shim("fail", 3)
       codes[3] = tally.in_slot(slots, "quick")
       codes[4] = select(3, slots:save("quick", world))
-      return codes]]):format(EIO, first_read))
+      return codes]]):format(EIO, last_open))
     assert.are.same({ "io", "saved", "io", "protected" }, codes)
+    assert.are.equal(3, tally.in_file(here.path("quick.unreadable-1")))
   end)
 
   it("a crash at any step of a change of format leaves the old save or the new", function()
@@ -127,8 +127,7 @@ describe("on a failing disk", function()
     local landed = false
     for number, step in ipairs(calls_of(save)) do
       if ("write rename remove"):find(step.call, 1, true) or step.call == "sync" and step.path == "." then
-        tally.save(here.slots, "quick", 1, 2, 3)
-        here.run(("local world = tally.world(4) shim('crash', %d) assert(%s)"):format(number, save), { status = 99 })
+        here.run(READY .. ("shim('crash', %d) assert(%s)"):format(number, save), { status = 99 })
         local value, report = tally.in_slot(here.slots, "quick")
         assert.are.same({ landed and 4 or 3 }, { value, report.recovered_from })
         assert.are.same({ "quick" }, store.names(here.slots:list()))

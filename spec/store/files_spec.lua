@@ -102,7 +102,7 @@ describe("a save's file", function()
       tally.save(savepoint.slots(here.folder, { backups = 0 }), "a", 1)
       here.run("shim('crash', 3) savepoint.write(folder .. '/a.sav', 2)", { status = 99 })
       assert.are.equal(2, #tally.files(here.folder))
-      here.shell("touch .savepoint-1-0.tmp .savepoint-notes") -- process 1 is still running
+      here.shell("touch .savepoint-1-0.tmp .savepoint-notes") -- the first may be another container's
       here.run(call)
       here.shell("rm -f a.bak1")
       assert.are.same({ ".savepoint-1-0.tmp", ".savepoint-notes", "a.sav" }, tally.files(here.folder))

@@ -6,13 +6,7 @@ local tally = require("spec.support.tally")
 describe("a slot's backups", function()
   local here = store.sandbox()
 
-  local function contents()
-    local values = {}
-    for _, file in ipairs(tally.files(here.folder)) do
-      values[file] = tally.in_file(here.path(file))
-    end
-    return values
-  end
+  local contents = here.values
 
   it("are its two saves before the last, unless it is told otherwise", function()
     tally.save(here.slots, "two", 1, 2, 3, 4)
@@ -35,7 +29,7 @@ describe("a slot's backups", function()
       ["is empty"] = ": > FILE",
       ["is cut short"] = "truncate -s -9 FILE",
       ["is all zeros"] = "head -c 300 /dev/zero > FILE",
-      ["is another program's"] = "echo '{\"volume\": 3}' > FILE",
+      ["is another program's"] = "echo 'return { gold = 3 }' > FILE",
       ["has a key twice"] = 'echo \'{"savepoint": 1, "objects": [{"id": 1, "data": {"a":1,"b":2,"a":3}}]}\' > FILE',
     }) do
       it(("stand in for a %s file that %s, and are not displaced by it"):format(format, mishap), function()
@@ -44,7 +38,9 @@ describe("a slot's backups", function()
         here.shell((command:gsub("FILE", file)))
         local value, report = tally.in_slot(slots, "quick")
         assert.are.same({ 2, here.path("quick.bak1") }, { value, report.recovered_from })
-        tally.save(slots, "quick", 4)
+        assert.is_truthy(report.recovered_because:find(here.path(file) .. ": ", 1, true))
+        local set_aside = assert(slots:save("quick", (tally.world(4)))).set_aside
+        assert.are.equal(mishap ~= "is missing", set_aside ~= nil and os.remove(set_aside))
         assert.are.same({ [file] = 4, ["quick.bak1"] = 2, ["quick.bak2"] = 1 }, contents())
       end)
     end
@@ -53,14 +49,14 @@ describe("a slot's backups", function()
   it("are not displaced by a damaged body that no load has noticed", function()
     tally.save(here.slots, "quick", 1, 2, 3)
     here.damage("quick.sav")
-    tally.save(here.slots, "quick", 4)
+    assert(os.remove(here.slots:save("quick", (tally.world(4))).set_aside))
     assert.are.same({ ["quick.sav"] = 4, ["quick.bak1"] = 2, ["quick.bak2"] = 1 }, contents())
   end)
 
   it("are not displaced by a damaged backup", function()
     tally.save(here.slots, "quick", 1, 2, 3)
     here.damage("quick.bak1")
-    tally.save(here.slots, "quick", 4)
+    assert(os.remove(here.slots:save("quick", (tally.world(4))).set_aside))
     assert.are.same({ ["quick.sav"] = 4, ["quick.bak1"] = 3, ["quick.bak2"] = 1 }, contents())
   end)
 

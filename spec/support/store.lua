@@ -4,6 +4,7 @@ local assert = require("luassert")
 local busted = require("busted")
 local helpers = require("spec.support.helpers")
 local savepoint = require("savepoint")
+local tally = require("spec.support.tally")
 
 local store = {}
 
@@ -41,6 +42,32 @@ function store.sandbox()
   function here.damage(name)
     local bytes = helpers.read_file(here.path(name))
     helpers.write_file(here.path(name), bytes:sub(1, -7) .. string.char((bytes:byte(-6) + 1) % 256) .. bytes:sub(-5))
+  end
+
+  function here.read(name)
+    return helpers.read_file(here.path(name))
+  end
+
+  function here.write(name, bytes)
+    helpers.write_file(here.path(name), bytes)
+  end
+
+  --- The bytes of every file, by its name.
+  function here.contents()
+    local contents = {}
+    for _, file in ipairs(tally.files(here.folder)) do
+      contents[file] = here.read(file)
+    end
+    return contents
+  end
+
+  --- The value in every file, or the code of the failure to read it, by its name.
+  function here.values()
+    local values = {}
+    for _, file in ipairs(tally.files(here.folder)) do
+      values[file] = tally.in_file(here.path(file))
+    end
+    return values
   end
 
   --- Runs Lua in a new process that has `savepoint`, `tally`, `folder`, `slots` and `shim`, and checks how it exits.
@@ -85,6 +112,15 @@ function store.calls(printed)
     calls[#calls + 1] = { call = call, path = path:gsub("%.savepoint%-.*", "temporary"), amount = tonumber(amount) }
   end
   return calls
+end
+
+--- A save of a tally world as a later format would have it.
+function store.later_format(format, value)
+  local bytes = assert(tally.world(value):encode({ format = format }))
+  if format == "json" then
+    return (bytes:gsub('"savepoint":%d+', '"savepoint":99'))
+  end
+  return "\137SAV\99\1\0\0\0" .. "\110\39\250\232" .. bytes -- a head, and its checksum
 end
 
 --- The `name` of each slot in a list.

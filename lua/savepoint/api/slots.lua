@@ -1,15 +1,23 @@
 -- Named saves in one folder, with backups, an autosave ring, and protection after a failed load.
 
 local arguments = require("savepoint.base.arguments")
+local aside = require("savepoint.store.aside")
+local copying = require("savepoint.store.copying")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local formats = require("savepoint.value.formats")
 local jobs = require("savepoint.store.jobs")
+local limits = require("savepoint.base.limits")
 local list = require("savepoint.store.listing")
-local loading = require("savepoint.load.loading")
+local load_slot = require("savepoint.store.slot_loading")
 local names = require("savepoint.store.names")
+local order = require("savepoint.store.order")
+local protection = require("savepoint.store.protection")
+local rename = require("savepoint.store.renaming")
+local ring = require("savepoint.store.ring")
 local saving = require("savepoint.save.saving")
 local slot_files = require("savepoint.store.slot_files")
+local slot_writing = require("savepoint.store.slot_writing")
 local state_of_world = require("savepoint.world.state")
 local tables = require("savepoint.base.tables")
 local world_options = require("savepoint.world.options")
@@ -17,6 +25,8 @@ local world_options = require("savepoint.world.options")
 ---@class savepoint.SlotsOptions
 ---@field backups? integer How many earlier saves each slot keeps. Default 2.
 ---@field format? "binary"|"json" Default: the world's, else binary.
+---@field legacy? fun(bytes: string, name: string): savepoint.Snapshot? Reads a file that is no saved world.
+---@field legacy_extension? string The ending of such files, with its dot, if it is not .sav or .json.
 
 ---@class savepoint.SlotSaveOptions: savepoint.SaveOptions
 ---@field force? boolean Save even over a protected slot.
@@ -30,30 +40,42 @@ local world_options = require("savepoint.world.options")
 
 ---@class (partial) savepoint.SaveReport
 ---@field name? string The slot that an autosave went to.
+---@field set_aside? string Where the save put a file that it would otherwise have destroyed.
 
 ---@class (partial) savepoint.LoadReport
 ---@field recovered_from? string The backup that was loaded, because the slot's own file is damaged or missing.
+---@field recovered_because? string The message for that file.
 
 ---@class savepoint.SlotsState
 ---@field dir string
 ---@field backups integer
 ---@field format? string
----@field failed_loads table<string, string|false> By stem: why the slot's last load failed.
+---@field legacy? function
+---@field legacy_extension? string
+---@field protections table<string, savepoint.Protection> By stem.
+---@field unloadable table<integer, true> The digests of the files whose last load failed.
+---@field clock savepoint.Clock
+---@field is_surveyed boolean The clock has been shown the saves in the folder.
 
-local DEFAULT_BACKUPS, DEFAULT_KEEP, MOST_KEPT = 2, 3, 1000
+local DEFAULT_BACKUPS, MOST_KEPT = 2, 1000
 
-local RULES = { backups = arguments.whole(0, names.MOST_BACKUPS), format = formats.RULES.format }
+local RULES = {
+  backups = arguments.whole(0, names.MOST_BACKUPS),
+  format = formats.RULES.format,
+  legacy = arguments.callable,
+  legacy_extension = arguments.rule('an ending such as ".lua", or ""', function(ending)
+    return ending == "" or type(ending) == "string" and ending:find("^%.[^%c/\\]+$") and not names.fault("a" .. ending)
+  end),
+}
 local RING = { keep = arguments.whole(1, MOST_KEPT), folder = arguments.string }
 local SAVE_RULES = tables.merge(world_options.SAVE_RULES, { force = arguments.boolean })
 local ASYNC_RULES = tables.merge(world_options.ASYNC_RULES, SAVE_RULES)
 local AUTOSAVE_RULES, ASYNC_AUTOSAVE_RULES = tables.merge(SAVE_RULES, RING), tables.merge(ASYNC_RULES, RING)
 local LIST_RULES = { limits = arguments.table }
+local MOVE_RULES = { force = arguments.boolean }
 local FOLDER = arguments.rule("a folder's path", function(path)
   return arguments.path.accepts(path) and path ~= ""
 end)
-
---- The failures of a load that give no reason to guard the file.
-local HARMLESS = { not_found = true, wrong_level = true }
 
 -- Slots keep their state under this key, out of the game's reach.
 local STATE = {}
@@ -71,74 +93,53 @@ local function state_of(slots, call)
   return arguments.receiver_state(call, slots, STATE, "slots")
 end
 
---- The slot's stem, once the saves on their way there have landed.
+--- Where the slot is, once the saves on their way there have landed.
 ---@param own savepoint.SlotsState
 ---@param call string
 ---@param name any
----@return string? stem
+---@return savepoint.SlotPlace? slot
 ---@return string? message
 ---@return savepoint.Code? code
-local function settled_stem(own, call, name)
+local function idle_slot(own, call, name)
   arguments.check(call, "the name", name, arguments.string)
-  local is_named, message, code = failure.catch(nil, names.check, name)
-  if not is_named then
-    return nil, message, code
-  end
-  local stem = core.join(own.dir, name)
-  slot_files.settle(stem)
-  return stem
-end
-
---- The stems under which this slot is protected.
----@param own savepoint.SlotsState
----@param stem string
----@return string[]
-local function protections(own, stem)
-  local found, identity = {}, next(own.failed_loads) and slot_files.identity(stem)
-  for protected, reason in pairs(own.failed_loads) do
-    local is_this = reason and (protected == stem or slot_files.identity(protected) == identity)
-    found[#found + 1] = is_this and protected or nil
-  end
-  return found
-end
-
----@param own savepoint.SlotsState
----@param stems string[]
-local function lift(own, stems)
-  for _, stem in ipairs(stems) do
-    own.failed_loads[stem] = nil
-  end
+  return failure.catch(nil, function()
+    local slot = names.check(name) and slot_files.locate(own, name)
+    slot_files.await_saves(slot)
+    return slot
+  end)
 end
 
 --- One save to one slot.
 ---@class savepoint.SlotSave
 ---@field world savepoint.State
 ---@field options table
+---@field name string
+---@field message? string Why it has no slot.
+---@field code? savepoint.Code
+---@field autosave_name? string
+---@field slot? savepoint.SlotPlace
 ---@field path string
----@field protections string[]
----@field prepare fun(): savepoint.SlotTarget Raises the failure if the save must not happen.
+---@field protections savepoint.Protection[]
 
---- The ring's free slot, else its oldest. A protected one is the last resort, and is then refused.
----@param own savepoint.SlotsState
----@param options table
----@return string
-local function next_in_ring(own, options)
-  local folder, chosen, chosen_time = names.tidy_folder(options.folder), nil, nil
-  for place = 1, options.keep or DEFAULT_KEEP do
-    local name = (folder and folder .. "/" or "") .. "autosave_" .. place
-    local stem = core.join(own.dir, name)
-    local _, changed_at = slot_files.current(stem, options.format)
-    local time = math.max(changed_at or -1, core.last_pending(stem))
-    if not options.force and protections(own, stem)[1] then
-      time = math.huge
-    elseif time > os.time() + 2 then
-      time = 1 -- A wrong clock dated it. Taken for the newest, it would never get its turn.
-    end
-    if not chosen or time < chosen_time then
-      chosen, chosen_time = name, time
-    end
+--- Runs a step that returns its own failures, but raises one if memory runs out as it looks at a file.
+local function catching(step, ...)
+  local succeeded, result, message, code = pcall(step, ...)
+  if not succeeded then
+    return failure.results(nil, false, result)
+  elseif result then
+    return result
   end
-  return chosen
+  return nil, message, code
+end
+
+---@param own savepoint.SlotsState
+---@param save savepoint.SlotSave
+---@param is_autosave boolean
+local function choose_slot(own, save, is_autosave)
+  names.check(save.name)
+  local slot = is_autosave and ring.next(own, save.options, save.world.version) or slot_files.locate(own, save.name)
+  save.slot, save.autosave_name, save.protections = slot, is_autosave and slot.name or nil, protection.find(slot)
+  save.path = slot.stem .. names.EXTENSIONS[save.options.format]
 end
 
 ---@param own savepoint.SlotsState
@@ -148,52 +149,60 @@ end
 ---@param world savepoint.World
 ---@param given table?
 ---@return savepoint.SlotSave
----@return string? autosave_name
 local function plan_save(own, call, rules, name, world, given)
   local world_state = state_of_world.of_idle(world, call)
   local options = tables.merge(world_options.of_call(world_state, call, given, rules))
   options.format = given and given.format or own.format or options.format or "binary"
-  local autosave_name = rules.keep and next_in_ring(own, options)
-  name = autosave_name or name
+  name = rules.keep and ring.name(options.folder, 1) or name
   arguments.check(call, "the name", name, arguments.string)
-  local stem, is_named = core.join(own.dir, name), not names.fault(name)
-  local save = { world = world_state, options = options, protections = protections(own, stem) }
-  save.path = is_named and stem .. names.EXTENSIONS[options.format] or own.dir
-  function save.prepare()
-    names.check(name)
-    if save.protections[1] and not options.force then
-      local pattern = "its last load failed, so only force = true can save over it (%s)"
-      failure.raise("protected", pattern, own.failed_loads[save.protections[1]]:match("[^\n]*"))
-    end
-    return slot_files.prepare(stem, options.format, own.backups, options.force)
-  end
-  return save, autosave_name
+  local save = { world = world_state, options = options, name = name, path = own.dir, protections = {} }
+  save.message, save.code = select(2, failure.catch(nil, choose_slot, own, save, rules.keep ~= nil))
+  return save
 end
 
----@param own savepoint.SlotsState
+--- Raises the failure if the save must not happen.
 ---@param save savepoint.SlotSave
----@param autosave_name string?
+---@return savepoint.Target
+local function prepare(save)
+  local options = save.options
+  if save.code then
+    failure.raise(save.code, "%s", save.message)
+  elseif save.protections[1] and not options.force then
+    local pattern = "its last load failed, so only force = true can save over it (%s)"
+    failure.raise("protected", pattern, save.protections[1].reason:match("[^\n]*"))
+  end
+  local target = slot_writing.prepare(save.slot, options.format, save.world.version, options.force)
+  target.order, target.max_bytes = slot_writing.next_order(save.slot), options.limits.bytes
+  return target
+end
+
+---@param save savepoint.SlotSave
 ---@return savepoint.SaveReport
-local function write(own, save, autosave_name)
-  local target = save.prepare()
+local function write(save)
+  if save.slot then
+    slot_files.await_saves(save.slot)
+  end
+  local target = prepare(save)
   local ready, report = saving.draft(save.world, save.options, save.path)
-  report.name = autosave_name
-  report.bytes = core.write_file(save.path, ready, target)
-  lift(own, save.protections)
+  report.name = save.autosave_name
+  aside.report(report, target, core.write_file(save.path, ready, target))
+  protection.lift(save.protections)
   return report
 end
 
 local function save_now(slots, call, ...)
-  local own = state_of(slots, call)
-  local save, autosave_name = plan_save(own, call, ...)
-  return failure.catch(save.path, write, own, save, autosave_name)
+  local save = plan_save(state_of(slots, call), call, ...)
+  return failure.catch(save.path, write, save)
 end
 
 local function save_in_background(slots, call, ...)
-  local own = state_of(slots, call)
-  local save, autosave_name = plan_save(own, call, ...)
-  local job, started = jobs.launch(save.world, save.options, save.path, save.prepare, autosave_name)
-  lift(own, started and save.protections or {})
+  local save = plan_save(state_of(slots, call), call, ...)
+  local job, started = jobs.launch(save.world, save.options, save.path, function()
+    return prepare(save)
+  end, save.autosave_name)
+  if started then
+    protection.lift(save.protections)
+  end
   return job
 end
 
@@ -245,35 +254,11 @@ end
 function Slots:load(name, world, options)
   local own, world_state = state_of(self, "load"), state_of_world.of_idle(world, "load")
   local resolved = world_options.of_call(world_state, "load", options, world_options.LOAD_RULES)
-  local stem, message, code = settled_stem(own, "load", name)
-  if not stem then
+  local slot, message, code = idle_slot(own, "load", name)
+  if not slot then
     return nil, message, code
   end
-  -- Lifted meanwhile, so that an after_load hook can save.
-  local lifted = protections(own, stem)
-  local earlier_reason = own.failed_loads[lifted[1]]
-  lift(own, lifted)
-  own.failed_loads[stem] = false -- so that protecting it needs no memory
-  local returned, current, fallback = pcall(slot_files.read, stem, own.format or "binary", function(path)
-    return failure.catch(path, loading.from_file, world_state, resolved, path)
-  end)
-  if not returned then
-    own.failed_loads[stem] = tostring(current)
-    error(current, 0)
-  end
-  local last = fallback or current
-  if last.result or last.code == "after_load" then
-    own.failed_loads[stem] = nil
-  else
-    own.failed_loads[stem] = not HARMLESS[last.code] and last.message or earlier_reason
-  end
-  if last.result then
-    if fallback then
-      last.result.recovered_from = fallback.path
-    end
-    return last.result
-  end
-  return nil, last.message, last.code
+  return catching(load_slot, slot, world_state, resolved)
 end
 
 --- The headers of the slots in a folder and in those below it, newest first.
@@ -284,13 +269,46 @@ end
 ---@return savepoint.Code? code
 function Slots:list(folder, options)
   local own = state_of(self, "list")
-  arguments.options("list", options, LIST_RULES)
+  local bounds = limits.resolve("list", arguments.options("list", options, LIST_RULES).limits)
   arguments.check("list", "the folder", folder == nil and "" or folder, arguments.string)
   folder = names.tidy_folder(folder)
   if folder and names.fault(folder, true) then
     return failure.catch(nil, names.check, folder, true)
   end
-  return list(own.dir, folder, own.format or "binary", options)
+  return failure.catch(folder and core.join(own.dir, folder) or own.dir, list, own, folder, bounds)
+end
+
+---@param move function what `copy` or `rename` does with two slots
+local function between_slots(slots, call, move, from_name, to_name, options)
+  local own, forced = state_of(slots, call), arguments.options(call, options, MOVE_RULES).force
+  local from, from_message, from_code = idle_slot(own, call, from_name)
+  local to, to_message, to_code = idle_slot(own, call, to_name)
+  if not (from and to) then
+    return nil, from_message or to_message, from_code or to_code
+  end
+  return catching(move, from, to, forced)
+end
+
+--- Copies the save that a load of `from` would use. With `force`, what `to` holds becomes its backup.
+---@param from string
+---@param to string
+---@param options { force: boolean? }?
+---@return true? copied
+---@return string? message
+---@return savepoint.Code? code
+function Slots:copy(from, to, options)
+  return between_slots(self, "copy", copying.copy, from, to, options)
+end
+
+--- Gives a slot, with its backups, another name. With `force`, it replaces a slot of that name.
+---@param from string
+---@param to string
+---@param options { force: boolean? }?
+---@return true? renamed
+---@return string? message
+---@return savepoint.Code? code
+function Slots:rename(from, to, options)
+  return between_slots(self, "rename", rename, from, to, options)
 end
 
 --- Removes a slot and its backups.
@@ -299,16 +317,17 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function Slots:delete(name)
-  local own = state_of(self, "delete")
-  local stem, message, code = settled_stem(own, "delete", name)
-  if not stem then
+  local slot, message, code = idle_slot(state_of(self, "delete"), "delete", name)
+  if not slot then
     return nil, message, code
   end
-  local lifted = protections(own, stem)
-  local deleted, problem, problem_code = slot_files.remove(stem, own.format or "binary")
-  lift(own, (deleted or problem_code == "not_found") and lifted or {})
-  if not deleted then
-    return nil, problem, problem_code
+  local lifted = protection.find(slot)
+  message, code = select(2, failure.catch(nil, slot_files.remove, slot))
+  if not code or code == "not_found" then
+    protection.lift(lifted)
+  end
+  if code then
+    return nil, message, code
   end
   return true
 end
@@ -319,12 +338,11 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function Slots:path(name)
-  local own = state_of(self, "path")
-  local stem, message, code = settled_stem(own, "path", name)
-  if not stem then
+  local slot, message, code = idle_slot(state_of(self, "path"), "path", name)
+  if not slot then
     return nil, message, code
   end
-  return (slot_files.current(stem, own.format or "binary"))
+  return failure.catch(nil, slot_files.path, slot)
 end
 
 --- The save slots in a folder, which is made when it is first saved to.
@@ -334,11 +352,19 @@ end
 return function(dir, options)
   arguments.check("slots", "the folder", dir, FOLDER)
   local checked = arguments.options("slots", options, RULES)
+  if checked.legacy_extension and not checked.legacy then
+    failure.usage_error("slots: legacy_extension needs the option legacy")
+  end
   local own = {
     dir = dir,
     backups = checked.backups or DEFAULT_BACKUPS,
     format = checked.format,
-    failed_loads = {},
+    legacy = checked.legacy,
+    legacy_extension = not names.has_extension(checked.legacy_extension or "") and checked.legacy_extension or nil,
+    protections = {},
+    unloadable = {},
+    clock = order.clock(dir),
+    is_surveyed = false,
   }
   return setmetatable({ [STATE] = own }, METATABLE)
 end

@@ -7,18 +7,21 @@ local failure = require("savepoint.base.failure")
 local formats = require("savepoint.value.formats")
 local limits = require("savepoint.base.limits")
 local registry = require("savepoint.value.registry")
+local slot_names = require("savepoint.store.names")
 local tables = require("savepoint.base.tables")
+local value_files = require("savepoint.store.value_files")
 
 ---@class savepoint.DecodeOptions
 ---@field types? table<string, savepoint.TypeSpec>
 ---@field constants? table<string, any>
 ---@field limits? savepoint.Limits
+---@field backups? integer How many earlier files `write` keeps, and `read` falls back on.
 
 ---@class savepoint.EncodeOptions: savepoint.FormatOptions, savepoint.DecodeOptions
 
 local NAME_RULES = { types = arguments.table, constants = arguments.table }
 -- Reading accepts the options of writing, so that one table can serve both.
-local RULES = tables.merge(formats.RULES, NAME_RULES)
+local RULES = tables.merge(formats.RULES, NAME_RULES, { backups = arguments.whole(0, slot_names.MOST_BACKUPS) })
 
 local values = {}
 
@@ -30,15 +33,6 @@ local values = {}
 local function resolve(call, given)
   local options = arguments.options(call, given, RULES)
   return options, registry.from_options(call, options), limits.resolve(call, options.limits)
-end
-
-local function write(path, ...)
-  core.write_file(path, codec.draft(...))
-  return true
-end
-
-local function read(path, names, bounds)
-  return codec.decode(core.read_file(path, bounds.bytes), names, bounds)
 end
 
 --- Returns the value as a string.
@@ -91,7 +85,8 @@ end
 function values.write(path, value, options)
   arguments.check("write", "the path", path, arguments.path)
   local checked, names, bounds = resolve("write", options)
-  return failure.catch(path, write, path, value, names, bounds, formats.choose(checked, path))
+  local format = formats.choose(checked, path)
+  return failure.catch(path, value_files.write, path, checked.backups, value, names, bounds, format)
 end
 
 --- Returns the value in a file of either format. For a saved world that is its snapshot.
@@ -100,10 +95,11 @@ end
 ---@return any value
 ---@return string? message
 ---@return savepoint.Code? code
+---@return string? recovered_from The backup that was read, because the file is damaged or missing.
 function values.read(path, options)
   arguments.check("read", "the path", path, arguments.path)
-  local _, names, bounds = resolve("read", options)
-  return failure.catch(path, read, path, names, bounds)
+  local checked, names, bounds = resolve("read", options)
+  return value_files.read(path, checked.backups, names, bounds)
 end
 
 return values

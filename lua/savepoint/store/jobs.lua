@@ -1,6 +1,7 @@
 -- Saves in the background: a thread writes what the call walked, or a forked child does both.
 
 local arguments = require("savepoint.base.arguments")
+local aside = require("savepoint.store.aside")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
@@ -8,16 +9,10 @@ local saving = require("savepoint.save.saving")
 
 local DEFAULT_TIMEOUT = 120
 
---- What makes a path a slot. The names are those of files beside it.
----@class savepoint.SlotTarget
----@field stem string
----@field other_format string
----@field backups integer
----@field forced? boolean
-
 ---@class savepoint.JobState
 ---@field path string
 ---@field handle? any The core's job.
+---@field target? savepoint.Target
 ---@field name? string Of an autosave's slot, for the report.
 ---@field report? savepoint.SaveReport
 ---@field message? string
@@ -56,11 +51,11 @@ end
 ---@param own savepoint.JobState
 ---@return true
 local function collect(own)
-  local written, refused, answer = own.handle:wait()
+  local size, verdict, number, refused, answer = own.handle:wait()
   if refused then
     own.message, own.code = answer:match("^(%Z*)%z(%Z*)")
   elseif own.report then
-    own.report.bytes = written
+    aside.report(own.report, own.target, size, verdict, number)
   else
     own.report = setmetatable(core.unpack(answer, nil, limits.NONE), core.metatables.report)
     own.report.name = own.name
@@ -95,7 +90,7 @@ end
 local function save_in_child(own, state, options, take_ids)
   take_ids()
   local ready, report = saving.draft(state, options, own.path)
-  report.bytes = own.handle:write(ready)
+  aside.report(report, own.target, own.handle:write(ready))
   return core.pack(setmetatable(report, nil), nil, limits.NONE)
 end
 
@@ -127,11 +122,12 @@ end
 ---@param own savepoint.JobState
 ---@param state savepoint.State
 ---@param options savepoint.Options
----@param prepare (fun(): savepoint.SlotTarget)?
+---@param prepare (fun(): savepoint.Target)?
 ---@return true
 local function launch(own, state, options, prepare)
   own.handle = core.new_job(failure.label(own.path))
-  own.handle:aim(own.path, prepare and prepare())
+  own.target = prepare and prepare()
+  own.handle:aim(own.path, own.target)
   if not (options.fork and fork(own, state, options)) then
     local ready, report = saving.draft(state, options, own.path)
     own.report, report.name = report, own.name -- first, so that nothing can fail once the save is on its way
@@ -157,7 +153,7 @@ local jobs = {}
 ---@param state savepoint.State
 ---@param options savepoint.Options
 ---@param path string
----@param prepare (fun(): savepoint.SlotTarget)? for a slot; it may raise a failure
+---@param prepare (fun(): savepoint.Target)? for a slot; it may raise a failure
 ---@param name string? for the report
 ---@return savepoint.Job
 ---@return boolean started

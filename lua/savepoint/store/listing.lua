@@ -1,13 +1,16 @@
 -- The slots under a folder, as a load menu wants them.
 
-local codec = require("savepoint.image.codec")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local limits = require("savepoint.base.limits")
+local file_headers = require("savepoint.store.file_headers")
+local file_names = require("savepoint.store.file_names")
 local names = require("savepoint.store.names")
-local peek = require("savepoint.store.peek")
+local order = require("savepoint.store.order")
+local recover = require("savepoint.store.recovery")
+local search = require("savepoint.store.search")
 local slot_files = require("savepoint.store.slot_files")
 local snapshots = require("savepoint.image.snapshots")
+local tables = require("savepoint.base.tables")
 
 --- A slot's header; or, if that cannot be read, why not.
 ---@class savepoint.Slot: savepoint.Header
@@ -17,104 +20,82 @@ local snapshots = require("savepoint.image.snapshots")
 ---@field code? savepoint.Code
 ---@field backup? savepoint.Header Of the save that a load of this damaged slot would fall back on.
 
----@class savepoint.Search
----@field dir string
----@field names string[]
----@field entered table<string, true> The folders that it is inside, by identity, since links can form a circle.
-
---- Adds the slots in a folder and in those below it. One below that cannot be listed is passed over.
----@param search savepoint.Search
----@param prefix string the folder's name and a slash, or nothing
----@return true
-local function find_slots(search, prefix)
-  local folder, seen = core.join(search.dir, prefix), {}
-  local files = core.sorted(core.list_folder(folder))
-  local own_identity = select(3, core.file_info(folder)) or folder
-  search.entered[own_identity] = true
-  for _, file in ipairs(files) do
-    local slot = names.slot_of(file)
-    if not seen[slot] then
-      local sort, _, identity = core.file_info(core.join(folder, file))
-      if sort == "folder" and not search.entered[identity] then
-        failure.catch(nil, find_slots, search, prefix .. file .. "/")
-      elseif slot and (sort == "file" or not sort) then
-        search.names[#search.names + 1], seen[slot] = prefix .. slot, true
-      end
-    end
-  end
-  search.entered[own_identity] = nil
-  core.sweep_beside(folder)
-  return true
+---@param bounds savepoint.Limits
+---@return savepoint.SlotReader
+local function header_reader(bounds)
+  return {
+    max_bytes = bounds.bytes,
+    file = function(path)
+      return file_headers.read(path, bounds)
+    end,
+    snapshot = function(snapshot)
+      return file_headers.trim(snapshots.header(snapshot, bounds))
+    end,
+  }
 end
 
---- Whether an unreadable slot is no slot at all: the game's settings, say, or the "._" file that macOS leaves beside
---- each that it copies to a foreign disk.
----@param path string
-local function is_stranger(path)
-  local value = failure.catch(path, function()
-    return codec.decode(core.read_file(path, limits.DEFAULT.bytes), nil, limits.DEFAULT)
-  end)
-  return value ~= nil and not snapshots.is_snapshot(value) or select(2, core.split(path)):find("^%._")
+--- Whether what could not be read is no slot at all: the game's settings and their backups, say, or the "._" file
+--- that macOS leaves beside each that it copies to a foreign disk.
+---@param slot savepoint.SlotPlace
+---@param current savepoint.Attempt
+local function is_no_slot(slot, current)
+  local is_dangling_link = current.code == "not_found" and core.is_link(current.path)
+  return not (current.is_legacy or is_dangling_link or slot_files.owned(slot)[1])
+    or current.code == "corrupt" and select(2, core.split(current.path)):find("^%._")
 end
 
----@param stem string
+---@param slots savepoint.SlotsState
 ---@param name string
----@param format string
----@param options table?
----@return savepoint.Slot? slot
----@return number? changed_at
-local function describe(stem, name, format, options)
+---@param reader savepoint.SlotReader
+---@return savepoint.Slot? entry
+---@return number? order
+local function describe(slots, name, reader)
   local is_named, message, code = failure.catch(nil, names.check, name)
   if not is_named then
-    return { name = name, error = message, code = code }
+    return { name = name, error = message, code = code }, -1
   end
-  local current, fallback, changed_at = slot_files.read(stem, format, function(path)
-    return peek(path, options)
-  end)
-  if current.code == "corrupt" and not fallback and is_stranger(current.path) then
+  local slot = slot_files.locate(slots, name)
+  local current, fallback = recover(slot, reader)
+  if current.code and not (fallback and fallback.result) and is_no_slot(slot, current) then
     return nil
   end
-  local slot = current.result or { error = current.message, code = current.code, backup = fallback and fallback.result }
-  slot.name = name
-  return slot, changed_at
+  local read = fallback or current
+  local header = read.result
+  local rank = header and not read.is_legacy and order.of_file(read.path, header)
+  if header and read.is_legacy then
+    rank = order.unstamped(read.path, header.saved_at)
+    header.saved_at = header.saved_at or math.floor(select(2, core.file_info(read.path)) or 0)
+  end
+  local entry = current.result or { error = current.message, code = current.code, backup = header }
+  entry.name = name
+  return entry, rank or slot_files.order(slot) or 0
 end
 
----@param slots savepoint.Slot[] in the order of their names
----@param changed_at table<savepoint.Slot, number>
-local function sort_newest_first(slots, changed_at)
-  local keys = {}
-  for place, slot in ipairs(slots) do
-    local time = changed_at[slot] or 0
-    keys[slot] = { (slot.backup or slot).saved_at or math.floor(time), time, -place }
+--- It raises failures.
+---@param slots savepoint.SlotsState
+---@param folder string? a valid name
+---@param bounds savepoint.Limits
+---@return savepoint.Slot[]
+return function(slots, folder, bounds)
+  local prefixes = { folder and file_names.encode(folder, true) .. "/" or "" }
+  prefixes[2] = folder and core.takes_any_name and prefixes[1] ~= folder .. "/" and folder .. "/" or nil
+  for _, prefix in ipairs(prefixes) do
+    core.await_saves(core.join(slots.dir, prefix))
   end
-  table.sort(slots, function(a, b)
-    local first, second = keys[a], keys[b]
-    local key = first[1] ~= second[1] and 1 or first[2] ~= second[2] and 2 or 3
-    return first[key] > second[key]
-  end)
-end
-
----@param dir string
----@param folder string?
----@param format string
----@param options table? those of `peek`
----@return savepoint.Slot[]? slots
----@return string? message
----@return savepoint.Code? code
-return function(dir, folder, format, options)
-  local path, search = folder and core.join(dir, folder) or dir, { dir = dir, names = {}, entered = {} }
-  core.settle(path)
-  local found, message, code = failure.catch(path, find_slots, search, folder and folder .. "/" or "")
-  if not found and code ~= "not_found" then
-    return nil, message, code
+  local found, visits = search(slots, prefixes)
+  for _, visit in ipairs(visits) do
+    core.sweep_beside(core.join(slots.dir, visit.prefix))
   end
-  local slots, changed_at = {}, {}
-  for _, name in ipairs(search.names) do
-    local slot, time = describe(core.join(dir, name), name, format, options)
-    if slot then
-      slots[#slots + 1], changed_at[slot] = slot, time
+  local entries, ranks, places, reader = {}, {}, {}, header_reader(bounds)
+  for place, name in ipairs(tables.sorted_keys(found)) do
+    local entry, rank = describe(slots, name, reader)
+    if entry then
+      entries[#entries + 1], ranks[entry], places[entry] = entry, rank, place
+      order.notice(slots.clock, rank)
     end
   end
-  sort_newest_first(slots, changed_at)
-  return slots
+  table.sort(entries, function(a, b)
+    return ranks[a] > ranks[b] or ranks[a] == ranks[b] and places[a] < places[b]
+  end)
+  return entries
 end

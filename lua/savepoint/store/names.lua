@@ -11,12 +11,28 @@ names.EXTENSIONS = { binary = ".sav", json = ".json" }
 -- File systems take 255 bytes, and the longest ending is a backup's.
 local LONGEST_PART = 255 - #(core.backup_suffix .. names.MOST_BACKUPS)
 local BACKUP_ENDING = "%" .. core.backup_suffix .. "%d+$"
+local BACKUP_FILE = "^(.+)%" .. core.backup_suffix .. "[1-9]%d*$"
 
---- The name of the slot that a file belongs to, if any.
+--- Whether it is named as a slot's current file is.
 ---@param file string
+---@return boolean
+function names.has_extension(file)
+  return (file:find("%.sav$") or file:find("%.json$")) ~= nil
+end
+
+--- The stem of the slot that a file belongs to, if any.
+---@param file string
+---@param legacy_extension string?
 ---@return string?
-function names.slot_of(file)
-  return file:match("^(.+)%.sav$") or file:match("^(.+)%.json$") or file:match("^(.+)" .. BACKUP_ENDING)
+function names.slot_of(file, legacy_extension)
+  local stem = file:match("^(.+)%.sav$") or file:match("^(.+)%.json$") or file:match(BACKUP_FILE)
+  if stem or not legacy_extension or #file <= #legacy_extension then
+    return stem
+  end
+  stem = file:sub(1, #file - #legacy_extension)
+  local is_savepoints = file:sub(1, #core.temporary_prefix) == core.temporary_prefix
+    or core.verdicts[file:match("%.(%l+)%-%d+$") or ""]
+  return stem .. legacy_extension == file and not is_savepoints and stem or nil
 end
 
 --- A folder's name without a closing slash; nil for the top.

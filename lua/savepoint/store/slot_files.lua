@@ -1,133 +1,214 @@
--- The files of one slot. Its stem is their path, less the extension.
+-- The files of one slot. Its stem is their path, less the ending.
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
+local file_names = require("savepoint.store.file_names")
+local legacy = require("savepoint.store.legacy")
 local names = require("savepoint.store.names")
+local order = require("savepoint.store.order")
+local targets = require("savepoint.store.targets")
+local verdicts = require("savepoint.store.verdicts")
 
 local EXTENSIONS = names.EXTENSIONS
-local OTHER_FORMAT = { binary = "json", json = "binary" }
 
---- The failures that a backup can make up for.
-local LOST = { corrupt = true, not_found = true }
+---@class savepoint.SlotPlace
+---@field slots savepoint.SlotsState
+---@field name string
+---@field stem string
 
 local slot_files = {}
 
+slot_files.OTHER_FORMAT = { binary = "json", json = "binary" }
+
+--- One that the system will not describe counts, so that reading it says why.
 ---@param path string
-local function file_time(path)
-  local sort, changed_at = core.file_info(path)
-  return sort == "file" and changed_at or nil
+---@return boolean
+local function exists(path)
+  local sort = core.file_info(path)
+  return sort == "file" or sort == "unknown"
 end
 
---- The slot's file, or where it would be in `format`. After a crash or a copy there may be one of each format:
---- then the newer, and the older.
----@param stem string
----@param format string
+--- Where one of a slot's two files stands against the other.
+---@param path string
+---@return number
+local function standing(path)
+  local known = order.of_file(path)
+  local verdict = not known and (verdicts.of_file(path) or {}).verdict
+  -- A load goes on from a damaged file to the other, so there the time decides only whether the player is told.
+  return known
+    or verdict == "foreign" and -1
+    or verdict == "newer" and math.huge
+    or order.unstamped(path, (select(2, core.file_info(path))))
+end
+
+--- The slot's file, or where it would be. After a crash or a copy there may be one of each format: then the newer,
+--- and the older.
+---@param slot savepoint.SlotPlace
 ---@return string path
----@return number? changed_at
+---@return boolean exists
 ---@return string? older
-function slot_files.current(stem, format)
-  local path, other = stem .. EXTENSIONS[format], stem .. EXTENSIONS[OTHER_FORMAT[format]]
-  local changed_at, other_changed_at = file_time(path), file_time(other)
-  if other_changed_at and other_changed_at > (changed_at or -math.huge) then
-    return other, other_changed_at, changed_at and path
+function slot_files.current(slot)
+  local format = slot.slots.format or "binary"
+  local path, other = slot.stem .. EXTENSIONS[format], slot.stem .. EXTENSIONS[slot_files.OTHER_FORMAT[format]]
+  local has_own, has_other = exists(path), exists(other)
+  if has_other and (not has_own or standing(other) > standing(path)) then
+    return other, true, has_own and path or nil
   end
-  return path, changed_at, other_changed_at and other
+  return path, has_own, has_other and other or nil
 end
 
 --- The files that stand behind the current one, newest first. They are looked for past the number of backups that
 --- the game keeps now, and past any that a player has removed.
----@param stem string
+---@param slot savepoint.SlotPlace
 ---@param older string?
 ---@return string[]
-local function fallbacks(stem, older)
+function slot_files.fallbacks(slot, older)
   local found = { older }
   for place = 1, names.MOST_BACKUPS do
-    local path = stem .. core.backup_suffix .. place
-    found[#found + 1] = file_time(path) and path or nil
+    local path = targets.backup(slot.stem, place)
+    found[#found + 1] = exists(path) and path or nil
   end
   return found
 end
 
---- Waits for the saves that are on their way to the slot.
----@param stem string
-function slot_files.settle(stem)
-  core.settle(stem)
-  for _, extension in pairs(EXTENSIONS) do
-    core.settle(stem .. extension)
-  end
+--- The file with the `legacy_extension`, if there is one.
+---@param slot savepoint.SlotPlace
+---@return string?
+function slot_files.legacy_file(slot)
+  local path = slot.slots.legacy_extension and slot.stem .. slot.slots.legacy_extension
+  return path and core.file_info(path) == "file" and path or nil
 end
 
----@class savepoint.Attempt
----@field path string
----@field result? table
----@field message? string
----@field code? savepoint.Code
+--- Every file that has a name of the slot's, newest first.
+---@param slot savepoint.SlotPlace
+---@return string[]
+function slot_files.all(slot)
+  local current, has_current, older = slot_files.current(slot)
+  local paths = slot_files.fallbacks(slot, older)
+  if has_current then
+    table.insert(paths, 1, current)
+  end
+  paths[#paths + 1] = slot_files.legacy_file(slot)
+  return paths
+end
 
---- Reads the current file, and if that is damaged or missing, each fallback until one is not.
----@param stem string
----@param format string
----@param read fun(path: string): table?, string?, savepoint.Code?
----@return savepoint.Attempt current
----@return savepoint.Attempt? fallback
----@return number? changed_at of the current file
-function slot_files.read(stem, format, read)
-  local function attempt(path)
-    local made = { path = path, result = false, message = false, code = false } -- now: a load may use up memory
-    made.result, made.message, made.code = read(path)
-    return made
+--- Whether a file that has a name of the slot's is something else, such as the game's settings.
+---@param slot savepoint.SlotPlace
+---@param path string
+---@return boolean
+function slot_files.is_unrelated(slot, path)
+  local found = verdicts.of_file(path)
+  local needs_claim = found and (found.is_plain or found.may_be_legacy and path == slot_files.legacy_file(slot))
+  return needs_claim and not legacy.claims(slot, path) or false
+end
+
+--- The slot's own files, newest first.
+---@param slot savepoint.SlotPlace
+---@return string[]
+function slot_files.owned(slot)
+  local paths = {}
+  for _, path in ipairs(slot_files.all(slot)) do
+    paths[#paths + 1] = not slot_files.is_unrelated(slot, path) and path or nil
   end
-  local path, changed_at, older = slot_files.current(stem, format)
-  local current = attempt(path)
-  if not LOST[current.code] then
-    return current, nil, changed_at
+  return paths
+end
+
+--- Where the slot's file is, or would be.
+---@param slot savepoint.SlotPlace
+---@return string
+function slot_files.path(slot)
+  local usual = slot.stem .. EXTENSIONS[slot.slots.format or "binary"]
+  local path, has_current = slot_files.current(slot)
+  path = has_current and path or slot_files.legacy_file(slot) or usual
+  return path ~= usual and slot_files.is_unrelated(slot, path) and usual or path
+end
+
+--- The order of the slot's newest file that has one; nil if it has no file of its own.
+---@param slot savepoint.SlotPlace
+---@return number?
+function slot_files.order(slot)
+  local current, has_current, older = slot_files.current(slot)
+  if not has_current then
+    local path = slot_files.legacy_file(slot)
+    return path and order.unstamped(path)
   end
-  for _, fallback_path in ipairs(fallbacks(stem, older)) do
-    local fallback = attempt(fallback_path)
-    if not LOST[fallback.code] then
-      return current, fallback, changed_at
-    end
+  local known = order.of_file(current)
+  for _, path in ipairs(known and {} or slot_files.fallbacks(slot, older)) do
+    known = known or order.of_file(path)
   end
-  return current, nil, changed_at
+  return known or order.unstamped(current)
+end
+
+--- Where a valid name's files are. Names were once stored as typed, and a slot that has such files stays there.
+---@param slots savepoint.SlotsState
+---@param name string
+---@return savepoint.SlotPlace
+function slot_files.locate(slots, name)
+  local stored = file_names.encode(name)
+  local slot = { slots = slots, name = name, stem = core.join(slots.dir, stored) }
+  if stored == name or not core.takes_any_name then
+    return slot
+  end
+  local as_typed = { slots = slots, name = name, stem = core.join(slots.dir, name) }
+  local path = slot_files.all(as_typed)[1]
+  if not path or core.file_info(path) ~= "file" then
+    return slot
+  end
+  local has_both = slot_files.all(slot)[1] -- as after two machines' folders are merged
+  return has_both and (slot_files.order(slot) or 0) > (slot_files.order(as_typed) or 0) and slot or as_typed
+end
+
+--- Waits for the saves that are on their way to the slot.
+---@param slot savepoint.SlotPlace
+function slot_files.await_saves(slot)
+  core.await_saves(slot.stem)
+  for _, extension in pairs(EXTENSIONS) do
+    core.await_saves(slot.stem .. extension)
+  end
 end
 
 --- What two names of one slot share, be it through a link or a file system that ignores letter case.
----@param stem string
+---@param slot savepoint.SlotPlace
 ---@return string
-function slot_files.identity(stem)
-  local path, changed_at = slot_files.current(stem, "binary")
-  return select(3, core.file_info(changed_at and path or fallbacks(stem)[1] or path)) or stem
+function slot_files.identity(slot)
+  local path, has_current = slot_files.current(slot)
+  return select(3, core.file_info(has_current and path or slot_files.all(slot)[1] or path)) or slot.stem
 end
 
---- The current file goes last, so that a crash cannot bring an earlier save back in its place.
----@param stem string
----@param format string
----@return true? removed
----@return string? message
----@return savepoint.Code? code
-function slot_files.remove(stem, format)
-  local current, _, older = slot_files.current(stem, format)
-  local paths, removed = fallbacks(stem, older), false
-  table.insert(paths, 1, current)
+--- The file's verdict for this game. A file that is sound to look at has none better than its last load.
+---@param slot savepoint.SlotPlace
+---@param path string
+---@param version number
+---@return savepoint.Finding?
+function slot_files.judge(slot, path, version)
+  local found = verdicts.of_file(path, version)
+  if found and found.verdict == "sound" and slot.slots.unloadable[found.digest] then
+    found.verdict = "unreadable"
+  elseif found and found.may_be_legacy and legacy.claims(slot, path) then
+    found.verdict, found.is_plain = "legacy", false
+  end
+  return found
+end
+
+--- The current file goes last, so that a crash cannot bring an earlier save back in its place. It raises failures.
+---@param slot savepoint.SlotPlace
+---@return true
+function slot_files.remove(slot)
+  local paths, current, has_current = slot_files.owned(slot), slot_files.current(slot)
+  if not has_current and core.is_link(current) then -- it leads nowhere
+    table.insert(paths, 1, current)
+  end
+  if not paths[1] then
+    local reason = has_current and "it holds a plain value, and so is no slot" or "there is no such slot"
+    failure.raise("not_found", "%s: cannot remove: %s", failure.label(current), reason)
+  end
   for i = #paths, 1, -1 do
-    local done, message, code = failure.catch(paths[i], core.remove_file, paths[i])
-    if not done and (code ~= "not_found" or i == 1 and not removed) then
-      return nil, message, code
+    local _, message, code = failure.catch(paths[i], core.remove_file, paths[i])
+    if code and code ~= "not_found" then
+      failure.raise(code, "%s", message)
     end
-    removed = removed or done
   end
   return true
-end
-
---- Makes the slot's folder, and says how the core is to write there.
----@param stem string
----@param format string
----@param backups integer
----@param forced boolean?
----@return savepoint.SlotTarget
-function slot_files.prepare(stem, format, backups, forced)
-  local folder, file = core.split(stem)
-  core.make_folders(folder)
-  return { stem = file, other_format = file .. EXTENSIONS[OTHER_FORMAT[format]], backups = backups, forced = forced }
 end
 
 return slot_files

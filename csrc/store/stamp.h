@@ -1,0 +1,20 @@
+// The note in a slot's save that gives its place among the others. It lies where every reader of format 1 overlooks
+// it: as an unused string of a binary header, or as a JSON key whose value is null. Nothing here needs a Lua state.
+#ifndef SP_STAMP_H
+#define SP_STAMP_H
+
+#include "store/frame.h"
+
+typedef struct {
+  int64_t order;   // a later save has a higher one; 0 if there is no stamp
+  int64_t version; // the game's
+  bool vouches;    // the save is as it was written, in a format that this savepoint reads
+} SpStamp;
+
+// Points the draft at a stamped copy, in the empty `bytes`, of its header or its JSON. A draft that would then be
+// larger than `max_bytes` stays as it is. False means that memory ran out.
+bool sp_stamp_draft(SpDraft *draft, const SpStamp *stamp, uint32_t max_bytes, SpBuffer *bytes);
+// The stamp in the start of a file. It vouches for JSON only when given all of it, and never for a binary body.
+SpStamp sp_read_stamp(const uint8_t *bytes, size_t size);
+
+#endif
