@@ -17,6 +17,7 @@ local LAST_TURNS = 5
 
 local folder = helpers.make_folder()
 local SLOTS = savepoint.slots(folder)
+local OWN, FOREIGN = folder .. "/own/", "return { gold = 7 }"
 local EMPTY, OLD, NEW = sample.new(), sample.at_round(1), sample.at_round(2)
 
 local function expect_game(expected, game, what)
@@ -64,6 +65,113 @@ local function loading(path, before, make_game, load)
       end
       assert(load(game.world, path))
       expect_game(NEW, game, "after another load")
+    end
+  end
+end
+
+local function contents(path)
+  local file <close> = io.open(path, "rb")
+  return file and file:read("a")
+end
+
+--- Empties a folder of its own, puts these files there, and returns new slots on it.
+local function slots_with(files, options)
+  helpers.shell("rm -rf " .. helpers.shell_quote(OWN) .. "; mkdir " .. helpers.shell_quote(OWN))
+  for name, bytes in pairs(files) do
+    helpers.write_file(OWN .. name, bytes)
+  end
+  return savepoint.slots(OWN, options)
+end
+
+local function expect_files(files)
+  local count = 0
+  for name, bytes in pairs(files) do
+    expect(contents(OWN .. name) == bytes, "%s is not as it should be", name)
+    count = count + 1
+  end
+  local listed = helpers.shell("ls -A " .. helpers.shell_quote(OWN))
+  expect(select(2, listed:gsub("\n", "")) == count, "the folder holds %s", listed)
+end
+
+--- The smallest world, since what is starved here is the handling of files.
+local function small_world(gold)
+  local world = savepoint.world()
+  return world, world:resource("run", { gold = gold })
+end
+
+local function moving(call, format, extension)
+  local function encoded(gold)
+    return assert(small_world(gold):encode({ format = format }))
+  end
+  local before = { ["a" .. extension] = encoded(2), ["a.bak1"] = encoded(1), ["b" .. extension] = FOREIGN }
+  local after = { ["b" .. extension] = encoded(2), ["b.foreign-1"] = FOREIGN }
+  after["a" .. extension] = call == "copy" and encoded(2) or nil
+  after[call == "copy" and "a.bak1" or "b.bak1"] = encoded(1)
+  return function()
+    local slots = slots_with(before)
+    return function()
+      return slots[call](slots, "a", "b", { force = true })
+    end, function(result)
+      os.rename(OWN .. "b.unreadable-1", OWN .. "b.foreign-1") -- force moves aside what there is no memory to read
+      expect_files(result and after or before)
+    end
+  end
+end
+
+local function setting_aside(format, extension, save)
+  return function()
+    local slots, world = slots_with({ ["a" .. extension] = FOREIGN }, { format = format }), small_world(1)
+    return function()
+      return save(slots, world)
+    end, function(result)
+      if result then
+        expect(savepoint.read(OWN .. "a" .. extension).resources.run.gold == 1, "the save is not there")
+        expect(not result.set_aside or result.set_aside == OWN .. "a.foreign-1", "it names %s", result.set_aside)
+        assert(os.rename(OWN .. "a.foreign-1", OWN .. "a" .. extension))
+      end
+      expect_files({ ["a" .. extension] = FOREIGN })
+    end
+  end
+end
+
+local function from_legacy(use)
+  local function legacy(bytes)
+    return { savepoint = 1, version = 0, objects = {}, resources = { run = { gold = tonumber(bytes:match("%d+")) } } }
+  end
+  return function()
+    local slots = slots_with({ ["a.lua"] = FOREIGN }, { legacy = legacy, legacy_extension = ".lua" })
+    local world, run = small_world(1)
+    return function()
+      return use(slots, world)
+    end, function(result, code)
+      if result and result[1] then
+        expect(result[1].version == 0 or result[1].error:find("memory"), "the list has %s", result[1].error)
+      elseif code ~= "rollback" then
+        expect(run.gold == ((result or code == "after_load") and 7 or 1), "the gold is %s", run.gold)
+      end
+      expect_files({ ["a.lua"] = FOREIGN })
+    end
+  end
+end
+
+local function value_backups(format, extension)
+  local name, options = "settings" .. extension, { backups = 1, format = format }
+  local old = assert(savepoint.encode({ volume = 1 }, options))
+  local damaged = old:sub(1, -2)
+  return function()
+    slots_with({ [name] = damaged, [name .. ".bak1"] = old })
+    return function()
+      local value, message, code = savepoint.read(OWN .. name, options)
+      if not value then
+        return nil, message, code
+      end
+      return savepoint.write(OWN .. name, value, options)
+    end, function(result)
+      if result then
+        expect(savepoint.read(OWN .. name).volume == 1, "the backup was not read")
+        assert(os.rename(OWN .. name .. ".damaged-1", OWN .. name))
+      end
+      expect_files({ [name] = damaged, [name .. ".bak1"] = old })
     end
   end
 end
@@ -166,6 +274,22 @@ local function load_slot(world)
   return SLOTS:load("save", world)
 end
 
+local function save_over(slots, world)
+  return slots:save("a", world)
+end
+
+local function save_over_on_a_thread(slots, world)
+  return slots:save_async("a", world):wait()
+end
+
+local function load_legacy(slots, world)
+  return slots:load("a", world)
+end
+
+local function list_legacy(slots)
+  return slots:list()
+end
+
 local function live_game()
   return sample.at_round(1)
 end
@@ -180,7 +304,15 @@ for _, format in ipairs(helpers.FORMATS) do
   prove(format .. " load into an empty world", loading(path, EMPTY, sample.new, load_file))
   prove(format .. " load over a live world", loading(path, OLD, live_game, load_file))
   prove(format .. " load from a slot", loading(path, OLD, live_game, load_slot), HAS_STEPS)
+  local extension = path:match("%.%a+$")
+  prove(format .. " copy of a slot", moving("copy", format, extension), HAS_STEPS)
+  prove(format .. " rename of a slot", moving("rename", format, extension), HAS_STEPS)
+  prove(format .. " file set aside", setting_aside(format, extension, save_over), HAS_STEPS)
+  prove(format .. " file set aside on a thread", setting_aside(format, extension, save_over_on_a_thread), HAS_STEPS)
+  prove(format .. " backups of a value", value_backups(format, extension), HAS_STEPS)
 end
+prove("legacy load", from_legacy(load_legacy), HAS_STEPS)
+prove("legacy list", from_legacy(list_legacy), HAS_STEPS)
 
 helpers.remove_folder(folder)
 tally.finish()

@@ -1,5 +1,5 @@
--- kills.lua KILLS SEED: kills a process that keeps saving to a slot, at random moments, in each mode. Then lets two
--- processes save to one slot.
+-- kills.lua KILLS SEED: kills a process that keeps saving to a slot, at random moments, in each mode. Then one that
+-- keeps copying, renaming and setting aside. Then lets two processes save to one slot.
 
 local helpers = require("spec.support.helpers")
 local processes = require("processes")
@@ -25,9 +25,9 @@ local function save(folder, mode, round)
 end
 
 --- The round that the slot holds, whole, in its own file and not in a backup.
-local function load_round(folder)
+local function load_round(folder, name)
   local game = sample.new()
-  local report = assert(savepoint.slots(folder):load(SLOT, game.world))
+  local report = assert(savepoint.slots(folder):load(name or SLOT, game.world))
   expect(not report.recovered_from, "it fell back on %s", report.recovered_from)
   local found = sample.difference(sample.at_round(game.score.round, ACTORS), game)
   expect(not found, "round %d is not whole: %s", game.score.round, found)
@@ -38,14 +38,14 @@ local function files_in(folder)
   return select(2, helpers.shell("find " .. helpers.shell_quote(folder) .. " -type f"):gsub("\n", ""))
 end
 
---- Starts a process that saves one round after another, and adds a byte to the journal at its start and after each.
-local function start_saver(folder, mode, first_round)
+--- Starts a process that plays one round after another, and adds a byte to the journal at its start and after each.
+local function start_saver(play, folder, mode, first_round)
   helpers.write_file(journal_path, "")
   local saver = processes.start(function()
     local journal = assert(io.open(journal_path, "ab"))
     for round = first_round, math.maxinteger do
       assert(journal:write("."):flush())
-      save(folder, mode, round)
+      play(folder, mode, round)
     end
   end)
   while helpers.read_file(journal_path) == "" do
@@ -64,7 +64,7 @@ local function kill_savers(mode)
   table.sort(durations)
   local round, tidy_count, seen = 1, files_in(folder), { old = 0, new = 0, unfinished = 0 }
   for _ = 1, kill_count do
-    local files_before, saver = files_in(folder), start_saver(folder, mode, round + 1)
+    local files_before, saver = files_in(folder), start_saver(save, folder, mode, round + 1)
     processes.sleep(random(4 * durations[3]))
     -- A forked child dies with its game, as in a power cut, or outlives it, as in a crash.
     processes.kill(saver, random(3) > 1)
@@ -86,6 +86,55 @@ local function kill_savers(mode)
     expect(#savepoint.slots(folder):list("ana") == 1, "more than the slot is listed")
     expect(files_in(folder) == tidy_count, "the next save left %d files, not %d", files_in(folder), tidy_count)
   end)
+end
+
+local function foreign_text(round)
+  return ("return { round = %d }"):format(round)
+end
+
+--- Saves over another program's file, and passes the save on through two more slots.
+local function pass_on(folder, mode, round)
+  local slots = savepoint.slots(folder)
+  helpers.write_file(root .. "/foreign", foreign_text(round))
+  assert(os.rename(root .. "/foreign", slots:path("old")))
+  assert(slots:save("old", savepoint.world()))
+  save(folder, mode, round)
+  assert(slots:copy(SLOT, "copied", { force = true }))
+  assert(slots:copy(SLOT, "copied", { force = true })) -- so that it has a backup
+  assert(slots:rename("copied", "bo/renamed", { force = true }))
+end
+
+local function check_passed_on(folder, confirmed)
+  local saved, renamed = load_round(folder), load_round(folder, "bo/renamed")
+  expect(saved == confirmed or saved == confirmed + 1, "round %d was saved, and %d loads", confirmed, saved)
+  expect(renamed == confirmed or renamed == saved, "round %d was renamed, and %d loads", confirmed, renamed)
+  local copy, _, code = savepoint.read(folder .. "/copied.sav")
+  expect(code == "not_found" or copy and load_round(folder, "copied") == saved, "the copy is not the save: %s", code)
+  local kept = helpers.shell(("cat %s/old.*"):format(helpers.shell_quote(folder)))
+  for round = 1, saved do
+    expect(kept:find(foreign_text(round), 1, true), "the foreign file of round %d is gone", round)
+  end
+  return copy ~= nil
+end
+
+local function kill_movers()
+  local folder, midway = root .. "/moves", 0
+  save(folder, "save", 1)
+  for _ = 1, kill_count do
+    helpers.shell(("rm -f %s/old.*"):format(helpers.shell_quote(folder)))
+    local started = processes.now()
+    pass_on(folder, "save", 1)
+    local duration, mover = processes.now() - started, start_saver(pass_on, folder, "save", 2)
+    processes.sleep(random(3 * duration))
+    processes.kill(mover, true)
+    local status = processes.wait(mover)
+    tally.check("moves", function()
+      expect(status == -9, "the mover ended by itself, with status %d", status)
+      midway = midway + (check_passed_on(folder, #helpers.read_file(journal_path)) and 1 or 0)
+    end)
+  end
+  print(("%-9s %d kills: %d between a copy and the end of its rename"):format("moves", kill_count, midway))
+  tally.check("moves, afterwards", expect, midway > 0, "no kill came during a rename")
 end
 
 local function race(folder, modes)
@@ -114,6 +163,7 @@ end
 for _, mode in ipairs(MODES) do
   kill_savers(mode)
 end
+kill_movers()
 for _ = 1, math.ceil(kill_count / 10) do
   tally.check("two processes", race, root .. "/race", { MODES[random(3)], MODES[random(3)] })
 end

@@ -63,7 +63,7 @@ return function(slot, reader)
   local legacy_file = slot_files.legacy_file(slot)
   local is_alone = legacy_file and not fallbacks[1] and (not has_current or slot_files.is_unrelated(slot, path))
   local last = legacy_file and attempt(slot, legacy_file, reader)
-  if not (last and (last.is_legacy or last.result)) then
+  if not last or MAY_BE_LEGACY[last.code] and not last.is_legacy then
     return current
   elseif is_alone then
     return last

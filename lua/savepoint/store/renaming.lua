@@ -24,7 +24,7 @@ local verdicts = require("savepoint.store.verdicts")
 
 ---@param plan savepoint.Renaming
 ---@param path string
----@return savepoint.Verdict
+---@return savepoint.FileVerdict
 local function judge(plan, path)
   local verdict = (slot_files.judge(plan.to, path, plan.version) or { verdict = "unreadable" }).verdict
   local _, code = verdicts.try(function()
@@ -43,7 +43,7 @@ end
 
 ---@param plan savepoint.Renaming
 ---@param path string
----@param verdict savepoint.Verdict
+---@param verdict savepoint.FileVerdict
 local function move_aside(plan, path, verdict)
   local last = plan.numbers[verdict]
   plan.numbers[verdict] = last and last + 1 or core.next_aside(aside.stem(plan.to.stem), core.verdicts[verdict])

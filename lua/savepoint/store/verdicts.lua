@@ -7,10 +7,10 @@ local headers = require("savepoint.image.headers")
 local limits = require("savepoint.base.limits")
 local snapshots = require("savepoint.image.snapshots")
 
----@alias savepoint.Verdict "sound"|"newer"|"unreadable"|"damaged"|"foreign"|"legacy"
+---@alias savepoint.FileVerdict "sound"|"newer"|"unreadable"|"damaged"|"foreign"|"legacy"
 
 ---@class savepoint.Finding
----@field verdict savepoint.Verdict
+---@field verdict savepoint.FileVerdict
 ---@field digest? integer What the core knows the file by. The core can judge one that has none by itself.
 ---@field version? integer The game's, of a saved world.
 ---@field is_plain? boolean It holds a plain value.

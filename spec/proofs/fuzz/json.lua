@@ -6,6 +6,7 @@ local laws = require("spec.proofs.fuzz.laws")
 local traced = ...
 
 inputs.seed("value", inputs.saved_values("json"))
+inputs.seed("edited", { '// a note\n{"a": [1, /* 2, */ 3,], "b": {"$pairs": [[1, /**/ 2,],],},} // the end' })
 inputs.seed("world", inputs.saved_worlds("json"))
 
 return function(text)

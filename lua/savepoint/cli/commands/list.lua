@@ -36,8 +36,7 @@ end
 
 function list.run(given)
   -- To a game, a folder that is not there yet has no slots. Here it is a mistake.
-  local folder, reason = io.open((given.dir:gsub(".$", "%0/")))
-  output.expect(folder, reason):close()
+  output.expect(failure.catch(given.dir, core.list_folder, given.dir))
   local slots = output.expect(savepoint.slots(given.dir):list(nil, { limits = limits.NONE }))
   local rows, is_fine = { { "slot", "saved", "version", "level", "objects", "meta" } }, true
   for column, title in ipairs(rows[1]) do
