@@ -63,8 +63,8 @@ local function describe(slots, name, reader)
   local header = read.result
   local rank = header and not read.is_legacy and order.of_file(read.path, header)
   if header and read.is_legacy then
-    rank = order.unstamped(read.path, header.saved_at)
     header.saved_at = header.saved_at or math.floor(select(2, core.file_info(read.path)) or 0)
+    rank = order.before_all(header.saved_at)
   end
   local entry = current.result or { error = current.message, code = current.code, backup = header }
   entry.name = name

@@ -13,6 +13,13 @@ local LATEST_SECOND = 8e9
 
 local order = {}
 
+--- An order below those of all saves that name their time.
+---@param seconds number
+---@return number
+function order.before_all(seconds)
+  return math.min(math.max(seconds, 0) / LATEST_SECOND, 1)
+end
+
 --- Of a file without a stamp. The file's time counts only within the second that the save names. A file that names
 --- none is older than all that do.
 ---@param path string
@@ -21,7 +28,7 @@ local order = {}
 function order.unstamped(path, saved_at)
   local changed_at = select(2, core.file_info(path)) or 0
   if not saved_at then
-    return math.min(math.max(changed_at, 0) / LATEST_SECOND, 1)
+    return order.before_all(changed_at)
   end
   local delay = changed_at - saved_at
   local fraction = delay >= 0 and delay < 2 and math.min(delay, 1 - 1 / PER_SECOND) or 0
