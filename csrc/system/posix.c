@@ -278,15 +278,15 @@ int sp_remove(const char *path) {
 }
 
 // The XDG specification asks that the user's folder, and what is made on the way to a file in it, be private.
-static bool must_be_private(const char *path) {
-  SpPath place;
+static bool must_be_private(const char *folder) {
+  SpPath users;
   SpStatus status;
-  if (!sp_user_folder(place, &status)) {
+  if (!sp_user_folder(users, &status)) {
     return false;
   }
-  size_t length = strlen(place);
-  place[length - (place[length - 1] == '/')] = '\0';
-  return sp_may_be_within(path, place) || sp_may_be_within(place, path);
+  size_t length = strlen(users);
+  users[length - (users[length - 1] == '/')] = '\0';
+  return sp_may_be_within(folder, users) || sp_may_be_within(users, folder);
 }
 
 int sp_make_folder(const char *path) {

@@ -95,8 +95,9 @@ describe("on an unusual system", function()
 
   --- What spec/support/system_host.c prints, when it and the POSIX file are built with these flags.
   local function in_host(flags, argument)
-    local sources = "spec/support/system_host.c csrc/system/posix.c csrc/base/buffer.c csrc/base/hash.c"
-    local build = "LD_PRELOAD= cc -std=c11 -pthread -Icsrc $(pkg-config --cflags lua5.4) %s %s -o %s && "
+    local sources = "spec/support/system_host.c csrc/system/posix.c "
+      .. "csrc/base/buffer.c csrc/base/error.c csrc/base/hash.c"
+    local build = "LD_PRELOAD= cc -std=c11 -pthread -Icsrc %s %s -o %s $(pkg-config --cflags --libs lua5.4) && "
     local run = "LD_PRELOAD=%s %s %d"
     local host = here.path("host")
     return (helpers.shell(build:format(flags, sources, host) .. run:format(here.shim, host, argument)))
@@ -136,7 +137,8 @@ describe("a forked save's signals", function()
       slots:save_async("quick", (tally.world(1)))
       shim("ignore", 17)
       local job = slots:save_async("quick", tally.hooked(function()
-        assert(io.open(folder .. "/child", "w")):write(tally.process()):close()
+        local file = assert(io.open(folder .. "/child", "w"))
+        assert(file:write(tally.process()) and file:close())
         os.exit()
       end), { fork = true })
       repeat
