@@ -60,6 +60,13 @@ for _, file in ipairs({ "settings.sav", "settings.json" }) do
       assert.are.same({ [""] = 6, [".bak1"] = 5, [".bak2"] = 4, [".newer-1"] = "too_new" }, volumes())
     end)
 
+    it("can hold a table that is a little like a snapshot", function()
+      for place = 7, 8 do
+        assert(savepoint.write(here.path(file), { savepoint = place, volume = place }, TWO))
+      end
+      assert.are.same({ [""] = 8, [".bak1"] = 7 }, volumes())
+    end)
+
     it("can hold false", function()
       assert(savepoint.write(here.path(file), false, TWO) and savepoint.write(here.path(file), true, TWO))
       here.write(file, "")

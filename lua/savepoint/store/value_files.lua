@@ -16,7 +16,9 @@ local value_files = {}
 local function judge(path)
   local found = verdicts.of_file(path)
   if found then
-    found.verdict = found.is_plain and "sound" or found.is_broken_json and "damaged" or found.verdict
+    -- A table with a key "savepoint" may be a later world to a slot, but `read` gives it as it is.
+    local is_value = found.is_plain or found.may_be_legacy and found.verdict == "newer"
+    found.verdict = is_value and "sound" or found.is_broken_json and "damaged" or found.verdict
   end
   return found
 end
