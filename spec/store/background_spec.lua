@@ -110,6 +110,16 @@ for mode, options in pairs({ threaded = "{}", forked = "{ fork = true }" }) do
       assert.are.same({ "ana/listed.json", "found.json", "loaded.json", "quick.sav" }, tally.files(here.folder))
     end)
 
+    for _, call in ipairs({ "copy", "rename" }) do
+      it("is waited for by a " .. call .. " from or to its slot", function()
+        local source = [[
+          slots:save_async("a", tally.world(1), options)
+          slots:save_async("b", tally.world(2), options)
+          return { select(3, slots:%s("a", "b")), slots:%s("a", "c"), (tally.in_slot(slots, "c")) }]]
+        assert.are.same({ "protected", true, 1 }, (run(source:format(call, call))))
+      end)
+    end
+
     it("takes its place in the autosave ring at the call", function()
       local names = run([[
         local jobs = {}

@@ -105,14 +105,6 @@ describe("copy and rename", function()
       end
     end)
 
-    it(call .. " waits for the saves on their way to either slot", function()
-      local source = [[shim("slow", 8)
-        slots:save_async("a", (tally.world(1)))
-        slots:save_async("b", (tally.world(2)))
-        return { select(3, slots:%s("a", "b")), slots:%s("a", "c"), (tally.in_slot(slots, "c")) }]]
-      assert.are.same({ "protected", true, 1 }, (here.run(source:format(call, call))))
-    end)
-
     describe(call .. " over a slot of the other format, with a foreign backup,", function()
       local READY = [[
         local function ready()
