@@ -9,7 +9,7 @@ static int call_game_code(lua_State *L) {
   int arguments = lua_gettop(L) - 1;
   sp_push_traceback_handler(L);
   lua_insert(L, 1);
-  lua_pushboolean(L, lua_pcall(L, arguments, 2, 1) == 0);
+  lua_pushboolean(L, sp_try_game_code(L, arguments, 2, 1));
   lua_replace(L, 1);
   return lua_gettop(L);
 }

@@ -17,26 +17,49 @@
 ---@field to_id fun(value: any): any
 ---@field quote fun(value: any): string
 ---@field sorted fun(list: any[], key?: string): any[]
----Images: csrc/module/worlds.c
----@field compile_kind fun(description: table): userdata
----@field capture fun(state: table, request: table): savepoint.Image
----@field assemble fun(records: table, resources: table, roots: table?, ...: any): savepoint.Image
----@field open_image fun(bytes: any, limits: table): savepoint.Image
----@field seal fun(image: savepoint.Image, gone: table?): string
----@field check fun(image: savepoint.Image, request: table): string[], table<string, true>, boolean
----@field reader fun(image: savepoint.Image, targets: table?, as_refs?: boolean, registry?: table): function
----@field spawn_blanks fun(image: savepoint.Image, entries: integer[], first: integer, ...: any): integer
----@field pick fun(list: table, positions: integer[]): any[]
----@field look_up fun(object: any, key: any): any
----@field look_up_all fun(objects: table, first: integer, last: integer, key: any): table?
----@field find fun(image: savepoint.Image, id: any): any
----@field match fun(saved: savepoint.Image, live: savepoint.Image): integer[], integer[]
----@field add_columns fun(image: savepoint.Image)
----@field highest_id fun(image: savepoint.Image): integer
----@field describe fun(image: savepoint.Image, entry: integer): string
----@field drop_records fun(image: savepoint.Image)
----@field discard fun(image: savepoint.Image)
 ---@field hash fun(text: string): string
+---@field free fun(box: userdata|savepoint.Image)
+---@field compile_kind fun(kind: savepoint.Kind, variant: savepoint.Variant): userdata
+---Tasks, for scopes.finish: csrc/image, csrc/check and csrc/world
+---@field capture function
+---@field assemble function
+---@field open_image function
+---@field check function
+---Images: csrc/image and csrc/world
+---@field join_images fun(scope: savepoint.Scope, first: savepoint.View, second: savepoint.View): savepoint.View
+---@field seal fun(view: savepoint.View): string
+---@field reader fun(scope: savepoint.Scope, view: savepoint.View, targets: table, ...: any): function
+---@field spawn_blanks fun(view: savepoint.View, entries: integer[], first: integer, last: integer, ...: any): integer
+---@field find_hooks fun(view: savepoint.View, entries: integer[], first: integer, last: integer, ...: any): integer?
+---@field apply fun(view: savepoint.View, entries: integer[], first: integer, last: integer, ...: any)
+---Identity: csrc/identity
+---@field own_hook fun(object: any, name: string): function?
+---@field read_field fun(object: any, key: any): any
+---@field kind_of fun(who: savepoint.Identity, object: any): savepoint.Kind
+---@field id_of fun(who: savepoint.Identity, object: any): savepoint.Id?
+---@field new_id fun(who: savepoint.Identity, object: any, given: table, ...: savepoint.Image?): savepoint.Id
+---@field give_id fun(who: savepoint.Identity, object: any, id: savepoint.Id, owner: any)
+---@field holder_of fun(who: savepoint.Identity, id: any): any
+---@field index_size fun(who: savepoint.Identity): integer
+---@field enter fun(who: savepoint.Identity, objects: any[]): savepoint.Id[]
+---@field leave fun(who: savepoint.Identity, id: any, object: any)
+---@field learn fun(who: savepoint.Identity, view: savepoint.View)
+---@field match fun(saved: savepoint.View, live: savepoint.View?, rules: table): integer[]
 local core = {}
+
+--- A world in binary. Nothing can change it.
+---@class savepoint.Image
+---@field counts fun(self): integer, integer, integer Of its resources; of those and its objects; and of all entries.
+---@field find fun(self, id: any): integer? The entry of the object with that ID, if it has a record.
+---@field id fun(self, entry: integer): savepoint.Id A resource's is its name. A live object may have none.
+---@field ids fun(self, entries: integer[]?): savepoint.Id[] Of those entries, or of all.
+---@field highest_id fun(self): integer Of those that a counter could have given; 0 if there is none.
+---@field parent fun(self, entry: integer): integer?
+---@field kind fun(self, entry: integer): integer Its place in `kind_names`; 0 for none.
+---@field kind_names fun(self): string[]
+---@field order fun(self): integer[] The objects, parents first.
+---@field roots fun(self): integer[]
+---@field linked_outside fun(self): table<integer, true> The outside entries that its records link to.
+---@field describe fun(self, entry: integer): string `Actor "guard_7"`.
 
 return core

@@ -46,14 +46,10 @@ void sp_fail_memory(lua_State *L) {
   sp_fail(L, "limit", SP_NO_MEMORY);
 }
 
-void sp_explain_hook(lua_State *L, const char *subject, const char *hook) {
+void sp_fail_hook(lua_State *L, const char *subject, const char *hook) {
   lua_pushfstring(L, "%s%s raised: ", subject, hook);
   lua_insert(L, -2);
   lua_concat(L, 2);
-}
-
-void sp_fail_hook(lua_State *L, const char *subject, const char *hook) {
-  sp_explain_hook(L, subject, hook);
   raise_failure(L, "hook");
 }
 
@@ -74,18 +70,43 @@ int sp_push_traceback_handler(lua_State *L) {
   return lua_gettop(L);
 }
 
+static int call_game_code(lua_State *L, int arguments, int results, int handler) {
+  int status = lua_pcall(L, arguments, results, handler);
+  // A Lua that is built as C++ catches exceptions too. It runs no handler for one, and leaves a stray value.
+  if (status < 0 || (status != 0 && lua_type(L, -1) != LUA_TSTRING)) {
+    lua_pop(L, 1);
+    lua_pushliteral(L, "a C++ exception");
+  }
+  return status;
+}
+
+bool sp_try_game_code(lua_State *L, int arguments, int results, int handler) {
+  return call_game_code(L, arguments, results, handler) == 0;
+}
+
+bool sp_call_game_code(lua_State *L, int arguments, int results, int handler) {
+  int status = call_game_code(L, arguments, results, handler);
+  if (status == LUA_ERRMEM) {
+    sp_fail_memory(L);
+  }
+  return status == 0;
+}
+
+// The address goes as two numbers: on arm64, some LuaJITs refuse one on the C stack as a light userdata.
 int sp_run_and_release(lua_State *L, lua_CFunction body, void *state, void (*release)(void *)) {
   int arguments = lua_gettop(L);
+  uint64_t address = (uintptr_t)state;
   lua_pushcfunction(L, body);
   lua_insert(L, 1);
-  lua_pushlightuserdata(L, state);
-  int status = lua_pcall(L, arguments + 1, LUA_MULTRET, 0);
+  sp_push_integer(L, (int64_t)(address >> 31));
+  sp_push_integer(L, (int64_t)(address & INT32_MAX));
+  int status = lua_pcall(L, arguments + 2, LUA_MULTRET, 0);
   release(state);
   return status == 0 ? lua_gettop(L) : lua_error(L);
 }
 
 void *sp_take_state(lua_State *L) {
-  void *state = lua_touserdata(L, -1);
-  lua_pop(L, 1);
-  return state;
+  uint64_t address = (uint64_t)lua_tointeger(L, -2) << 31 | (uint64_t)lua_tointeger(L, -1);
+  lua_pop(L, 2);
+  return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
 }

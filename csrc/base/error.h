@@ -22,13 +22,15 @@ _Noreturn void sp_fail(lua_State *L, const char *code, const char *pattern, ...)
 _Noreturn void sp_fail_status(lua_State *L, const SpStatus *status);
 _Noreturn void sp_fail_memory(lua_State *L);
 
-// Replaces the traceback on top of the stack with "<subject><hook> raised: <traceback>".
-void sp_explain_hook(lua_State *L, const char *subject, const char *hook);
-// Raises that as a `hook` failure.
+// Raises a `hook` failure: "<subject><hook> raised: ", and the traceback on top of the stack.
 _Noreturn void sp_fail_hook(lua_State *L, const char *subject, const char *hook);
 
 // Pushes the message handler for lua_pcall of game code, and returns where it stands.
 int sp_push_traceback_handler(lua_State *L);
+// lua_pcall for game code. If that raised, whatever it raised, this leaves a string and returns false.
+bool sp_try_game_code(lua_State *L, int arguments, int results, int handler);
+// The same, but it raises a `limit` failure if memory ran out.
+bool sp_call_game_code(lua_State *L, int arguments, int results, int handler);
 
 // Calls `body` with the running function's arguments, then `release`, whether or not it raised.
 // That is why C memory cannot leak on a Lua error. `body` starts with sp_take_state.

@@ -35,6 +35,16 @@ void sp_push_id(lua_State *L, const SpScalar *id) {
   }
 }
 
+void sp_push_scalar(lua_State *L, const SpScalar *scalar) {
+  if (scalar->type == SP_BOOLEAN) {
+    lua_pushboolean(L, (int)scalar->integer);
+  } else if (scalar->type == SP_FLOAT) {
+    lua_pushnumber(L, scalar->number);
+  } else {
+    sp_push_id(L, scalar);
+  }
+}
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 int sp_compare_scalars(const SpScalar *a, const SpScalar *b) {

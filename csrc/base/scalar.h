@@ -40,6 +40,8 @@ SP_INLINE bool sp_is_integer(lua_State *L, int index, int64_t *integer) {
 SpScalar sp_to_scalar(lua_State *L, int index);
 // Pushes an ID or a name; nil for any other scalar.
 void sp_push_id(lua_State *L, const SpScalar *id);
+// Pushes a boolean, a number or a string.
+void sp_push_scalar(lua_State *L, const SpScalar *scalar);
 // A total order in which strings go by their bytes, whatever the locale.
 int sp_compare_scalars(const SpScalar *a, const SpScalar *b);
 uint64_t sp_hash_scalar(const SpScalar *scalar);

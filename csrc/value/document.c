@@ -90,6 +90,13 @@ const SpExtent *sp_find_shared(const SpCursor *cursor, uint32_t offset) {
   sp_malformed(cursor, "it refers to a table that is not there");
 }
 
+void sp_skip_value(SpCursor *cursor) {
+  for (uint32_t left = 1; left > 0; left--) {
+    SpToken token = sp_pass_token(cursor);
+    left += sp_inner_count(&token);
+  }
+}
+
 // An open table or typed value.
 typedef struct {
   uint32_t left;   // values still to come, keys among them
@@ -137,7 +144,7 @@ bool sp_scan_value(SpDocument *document, SpCursor *cursor, uint32_t max_depth) {
       }
       *SP_PUSH(L, Open, *stack) = open;
       bool typed = token.tag == SP_TAG_TYPED;
-      open = (Open){.left = typed ? 1 : token.count + 2 * token.pairs, .keyed = 2 * token.pairs, .typed = typed};
+      open = (Open){.left = sp_inner_count(&token), .keyed = 2 * token.pairs, .typed = typed};
       if (token.shared) {
         *SP_PUSH(L, SpExtent, document->shared) = (SpExtent){start, start};
         open.extent = SP_COUNT(SpExtent, document->shared);

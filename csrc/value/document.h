@@ -208,4 +208,22 @@ SP_INLINE bool sp_is_packed(SpTag tag) {
   return tag == SP_TAG_FLOATS || tag == SP_TAG_INTEGERS;
 }
 
+// Takes a token, and the numbers of a packed table with it.
+SP_INLINE SpToken sp_pass_token(SpCursor *cursor) {
+  SpToken token = {0};
+  sp_take_token(cursor, &token);
+  for (; sp_is_packed(token.tag) && token.count > 0; token.count--) {
+    sp_take_packed(cursor, token.tag);
+  }
+  return token;
+}
+
+// How many values lie directly in the one that the token starts.
+SP_INLINE uint32_t sp_inner_count(const SpToken *token) {
+  return token->tag == SP_TAG_TYPED ? 1 : token->count + 2 * token->pairs;
+}
+
+// Passes over a value that is known to be well formed.
+void sp_skip_value(SpCursor *cursor);
+
 #endif

@@ -66,6 +66,14 @@ SP_INLINE void sp_put_numbered(lua_State *L, SpBuffer *out, SpTag tag, uint64_t 
   sp_buffer_commit(out, sp_put_varint(at + 1, number));
 }
 
+SP_INLINE void sp_put_shape(lua_State *L, SpBuffer *out, uint32_t shape) {
+  if (shape < SP_SHORT_SHAPES) {
+    sp_put_tag(L, out, (SpTag)(SP_TAG_SHORT_SHAPED + shape));
+  } else {
+    sp_put_numbered(L, out, SP_TAG_SHAPED, shape);
+  }
+}
+
 SP_INLINE void sp_put_integer(lua_State *L, SpBuffer *out, int64_t integer) {
   if ((uint64_t)integer < SP_SHORT_INTEGERS) {
     sp_put_tag(L, out, (SpTag)(SP_TAG_SHORT_INTEGER + integer));

@@ -80,7 +80,7 @@ static void begin_listing(SpWriter *writer, SpWriterFrame *frame, uint32_t seque
     sp_put_numbered(L, &writer->out, SP_TAG_ARRAY, count);
   } else if (all_strings && writer->options.sorted) {
     // JSON is made from this, and must know from a table's start whether it can be an object.
-    sp_put_shape(writer, sp_add_lone_shape(L, &writer->dictionary, items, count));
+    sp_put_shape(L, &writer->out, sp_add_lone_shape(L, &writer->dictionary, items, count));
     frame->keyless = count;
   } else {
     put_map(writer, sequence, count - sequence);

@@ -13,6 +13,7 @@ typedef struct {
   uint32_t keyed;       // keys and values still to come
   const uint32_t *keys;
   const uint8_t *resume; // where to go on, for a table that was read out of turn
+  const SpEdit *edits;   // those to make when it is full
   int spilled;           // how many of its parent's slots
 } Frame;
 
@@ -101,6 +102,31 @@ static bool push_shared(SpReader *reader, uint32_t offset) {
   return false;
 }
 
+const SpEdit *sp_seek_edit(SpReader *reader, uint32_t offset) {
+  const SpEdit *low = reader->next_edit;
+  low += low->offset < offset; // records are mostly read in order
+  if (low->offset < offset || (low > reader->edits && low[-1].offset >= offset)) {
+    low = reader->edits;
+    for (const SpEdit *high = reader->edits_end - 1; low < high;) {
+      const SpEdit *middle = low + (high - low) / 2;
+      if (middle->offset < offset) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+  }
+  return reader->next_edit = low;
+}
+
+static SP_APART void find_table_edits(SpReader *reader, Frame *frame, uint32_t offset) {
+  const SpEdit *edit = sp_seek_edit(reader, offset);
+  frame->edits = edit->offset == offset ? edit : NULL;
+  if (frame->tag == SP_TAG_ARRAY && (sp_edit_actions(&edit, offset) & SP_EDIT_CLOSE_GAPS)) {
+    frame->tag = SP_TAG_LIST;
+  }
+}
+
 // Pushes a table to fill and returns true; or, for one that was read out of turn, pushes that.
 SP_INLINE bool open_table(SpReader *reader, const SpToken *token, uint32_t offset) {
   SpCursor *cursor = &reader->cursor;
@@ -125,6 +151,9 @@ SP_INLINE bool open_table(SpReader *reader, const SpToken *token, uint32_t offse
     frame->count = 0;
   } else {
     lua_createtable(L, (int)token->count, (int)token->pairs);
+  }
+  if (reader->edits) {
+    find_table_edits(reader, frame, offset);
   }
   if (token->shared) {
     lua_pushvalue(L, -1);
@@ -154,7 +183,7 @@ static void push_named(SpReader *reader, const SpToken *token) {
   int values = constant ? reader->constants : reader->resources;
   if (values) {
     lua_rawgeti(L, reader->pool, (int)token->number + 1);
-    if (sp_rawget(L, values) != LUA_TNIL || reader->drops_unknown) {
+    if (sp_rawget(L, values) != LUA_TNIL) {
       return;
     }
     lua_pop(L, 1);
@@ -189,7 +218,7 @@ static SP_APART bool begin_rare(SpReader *reader, SpToken token) {
 }
 
 // Pushes the next value and returns false, or opens a frame for it and returns true.
-SP_INLINE bool begin_value(SpReader *reader) {
+SP_INLINE bool begin_as_written(SpReader *reader) {
   lua_State *L = reader->cursor.L;
   uint32_t offset = sp_offset(&reader->cursor);
   SpToken token = {0};
@@ -217,6 +246,42 @@ SP_INLINE bool begin_value(SpReader *reader) {
     return begin_rare(reader, token);
   }
   return false;
+}
+
+// Makes the number on top of the stack, if that is what is there, an integer.
+static void make_whole(lua_State *L) {
+  SpScalar number = sp_to_scalar(L, -1);
+  if (sp_make_integer(&number)) {
+    lua_pop(L, 1);
+    sp_push_integer(L, number.integer);
+  }
+}
+
+static SP_APART bool begin_edited(SpReader *reader) {
+  lua_State *L = reader->cursor.L;
+  uint32_t offset = sp_offset(&reader->cursor);
+  unsigned actions = 0;
+  for (const SpEdit *edit = sp_seek_edit(reader, offset); edit->offset == offset; edit++) {
+    actions |= edit->action & reader->edit_actions;
+    if (edit->action & reader->edit_actions & SP_EDIT_RENAME) { // its key is on top of the stack
+      lua_pop(L, 1);
+      sp_push_id(L, &edit->key->name);
+    }
+  }
+  if (actions & SP_EDIT_DROP) {
+    sp_skip_value(&reader->cursor);
+    lua_pushnil(L);
+    return false;
+  }
+  bool opens = begin_as_written(reader);
+  if (!opens && (actions & SP_EDIT_WHOLE)) {
+    make_whole(L);
+  }
+  return opens;
+}
+
+SP_INLINE bool begin_value(SpReader *reader, bool has_edits) {
+  return has_edits ? begin_edited(reader) : begin_as_written(reader);
 }
 
 static void store_pair(SpReader *reader) {
@@ -248,12 +313,12 @@ SP_INLINE void store_value(SpReader *reader, Frame *frame) {
 }
 
 // Reads the frame's values until they end, or until one opens a frame of its own, which returns true.
-SP_INLINE bool fill(SpReader *reader, Frame *frame) {
+SP_INLINE bool fill(SpReader *reader, Frame *frame, bool has_edits) {
   lua_State *L = reader->cursor.L;
   if (frame->tag == SP_TAG_SHAPED) {
     while (frame->next < frame->count) {
       lua_rawgeti(L, reader->pool, (int)frame->keys[frame->next++] + 1);
-      if (begin_value(reader)) {
+      if (begin_value(reader, has_edits)) {
         return true;
       }
       lua_rawset(L, -3);
@@ -267,7 +332,7 @@ SP_INLINE bool fill(SpReader *reader, Frame *frame) {
       frame->next = frame->count + 1;
       frame->keyed--;
     }
-    if (begin_value(reader)) {
+    if (begin_value(reader, has_edits)) {
       return true;
     }
     store_value(reader, frame);
@@ -296,7 +361,7 @@ static SP_APART void finish_typed(SpReader *reader) {
     lua_setfield(L, -2, "value");
   } else if (sp_getfield(L, saved + 1, "decode") != LUA_TNIL) {
     lua_pushvalue(L, saved);
-    if (lua_pcall(L, 1, 1, reader->handler) != 0) {
+    if (!sp_call_game_code(L, 1, 1, reader->handler)) {
       say_type(&message, L, name);
       sp_fail_hook(L, message.text, "decode");
     }
@@ -318,10 +383,45 @@ static SP_APART void finish_typed(SpReader *reader) {
   lua_settop(L, name);
 }
 
+static void push_default(const SpReader *reader, const SpFieldKey *key) {
+  lua_State *L = reader->cursor.L;
+  if (key->fallback.type == SP_OTHER) {
+    lua_pushvalue(L, reader->make_default);
+    sp_push_integer(L, key->serial);
+    lua_call(L, 1, 1);
+  } else {
+    sp_push_scalar(L, &key->fallback);
+  }
+}
+
+static SP_APART void edit_table(SpReader *reader, const Frame *frame) {
+  lua_State *L = reader->cursor.L;
+  for (const SpEdit *edit = frame->edits; edit->offset == frame->edits->offset; edit++) {
+    unsigned action = edit->action & reader->edit_actions;
+    if (action == SP_EDIT_FILL) {
+      sp_push_id(L, &edit->key->name);
+      push_default(reader, edit->key);
+      lua_rawset(L, -3);
+    } else if (action == SP_EDIT_CLOSE_GAPS && frame->tag == SP_TAG_MAP) {
+      lua_pushvalue(L, reader->close_gaps);
+      lua_pushvalue(L, -2);
+      lua_call(L, 1, 0);
+    } else if (action == SP_EDIT_WHOLE) {
+      for (int i = (int)sp_rawlen(L, -1); i > 0; i--) {
+        lua_rawgeti(L, -1, i);
+        make_whole(L);
+        lua_rawseti(L, -2, i);
+      }
+    }
+  }
+}
+
 SP_INLINE void close_frame(SpReader *reader, const Frame *frame) {
   lua_State *L = reader->cursor.L;
   if (frame->tag == SP_TAG_TYPED) {
     finish_typed(reader);
+  } else if (frame->edits) {
+    edit_table(reader, frame);
   }
   if (frame->resume) {
     reader->cursor.at = frame->resume;
@@ -333,18 +433,27 @@ SP_INLINE void close_frame(SpReader *reader, const Frame *frame) {
   reader->depth--;
 }
 
-void sp_read_value(SpReader *reader) {
-  if (!begin_value(reader)) {
+// It is compiled twice, so that a document with no edits pays nothing for them.
+SP_INLINE void read_value(SpReader *reader, bool has_edits) {
+  if (!begin_value(reader, has_edits)) {
     return;
   }
   for (;;) {
     Frame *frame = top_frame(reader);
-    if (!fill(reader, frame)) {
+    if (!fill(reader, frame, has_edits)) {
       close_frame(reader, frame);
       if (reader->depth == 0) {
         return;
       }
       store_value(reader, frame - 1);
     }
+  }
+}
+
+void sp_read_value(SpReader *reader) {
+  if (reader->edits) {
+    read_value(reader, true);
+  } else {
+    read_value(reader, false);
   }
 }

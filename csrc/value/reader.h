@@ -4,6 +4,7 @@
 
 #include "base/lazy_list.h"
 #include "value/document.h"
+#include "value/edits.h"
 
 typedef struct {
   SpCursor cursor;
@@ -15,7 +16,9 @@ typedef struct {
   int held;    // the values behind SP_TAG_HELD
   int shared;  // offset -> table, for those made so far
   bool links_as_refs;
-  bool drops_unknown; // a constant or resource that is not registered is dropped, not left tagged
+  const SpEdit *edits, *edits_end, *next_edit; // NULL if there are none
+  unsigned edit_actions;                       // those to carry out
+  int make_default, close_gaps;                // the Lua functions that two of those need
   int pool, handler;
   SpLazyList spilled;
   SpBuffer *frames; // the caller's, to set and to free
@@ -29,6 +32,8 @@ void sp_push_pool(lua_State *L, const SpDocument *document);
 void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, int pool, int registry);
 // Readies it for a new call from Lua, with a stack of its own, however the last one ended.
 void sp_reader_restart(SpReader *reader);
+// The first edit at or after the offset. The reader has some.
+const SpEdit *sp_seek_edit(SpReader *reader, uint32_t offset);
 // Pushes the value at the cursor.
 void sp_read_value(SpReader *reader);
 

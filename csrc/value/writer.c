@@ -1,4 +1,5 @@
 #include "base/prefetch.h"
+#include "value/contents.h"
 #include "value/packed.h"
 #include "value/writer_frame.h"
 
@@ -28,6 +29,14 @@ void sp_writer_open(SpWriter *writer, lua_State *L, int registry) {
     lua_newtable(L);
   }
   if (!lua_checkstack(L, LUA_MINSTACK)) {
+    sp_fail_memory(L);
+  }
+}
+
+void sp_writer_resume(SpWriter *writer, lua_State *L) {
+  writer->L = L;
+  writer->stack_room = 0;
+  if (!lua_checkstack(L, LUA_MINSTACK + 2 * SP_MAX_GATHERED)) {
     sp_fail_memory(L);
   }
 }
@@ -127,7 +136,7 @@ SP_INLINE void begin_gathered(SpWriter *writer, SpWriterFrame *frame, Gathered e
   frame->count = entries.count;
   if (entries.layout) {
     frame->order = entries.layout->first + 1;
-    sp_put_shape(writer, entries.layout->shape);
+    sp_put_shape(writer->L, &writer->out, entries.layout->shape);
   } else if (entries.is_small) {
     frame->order = 0;
     sp_put_numbered(writer->L, &writer->out, SP_TAG_ARRAY, entries.count);
@@ -178,6 +187,17 @@ SP_INLINE bool is_new(SpWriter *writer, int index) {
   return earlier == 0;
 }
 
+// Opens a table that has a metatable, but is saved as what it holds.
+static bool begin_contents(SpWriter *writer, int index, bool copy) {
+  if (!writer->options.holds_foreign && sp_is_proxy(writer->L, index)) {
+    sp_refuse_value(writer, index,
+                    " that is a proxy, and holds nothing itself: give it hooks, or its type encode and decode");
+  }
+  sp_copy_if_weak(writer->L, index);
+  open_table(writer, index, copy);
+  return true;
+}
+
 // Opens a table that has identity, or refers to where it was written.
 static bool begin_table(SpWriter *writer, int index) {
   bool opens = is_new(writer, index);
@@ -204,7 +224,7 @@ static bool is_inside_itself(SpWriter *writer, const void *address) {
 static bool encode_typed(SpWriter *writer, int index) {
   lua_State *L = writer->L;
   lua_pushvalue(L, index);
-  if (lua_pcall(L, 1, 1, writer->handler) == 0) {
+  if (sp_call_game_code(L, 1, 1, writer->handler)) {
     return true;
   }
   if (!writer->options.holds_foreign) {
@@ -475,7 +495,7 @@ static bool write_typed(SpWriter *writer, SpWriterFrame *frame) {
     return false;
   }
   if (frame->category == SP_IS_CLASSED) {
-    return begin_table(writer, frame->table);
+    return is_new(writer, frame->table) && begin_contents(writer, frame->table, false);
   }
   if (frame->category == SP_IS_ENCODED && lua_istable(writer->L, frame->table)) {
     return begin_reference(writer, frame->table, LUA_TTABLE, sp_metatable_address(writer->L, frame->table), true);
@@ -529,6 +549,11 @@ void sp_write_value(SpWriter *writer, int index) {
 
 void sp_write_copy(SpWriter *writer, int table) {
   open_table(writer, table, true);
+  write_frames(writer);
+}
+
+void sp_write_contents(SpWriter *writer, int table) {
+  begin_contents(writer, table, true);
   write_frames(writer);
 }
 

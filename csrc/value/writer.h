@@ -49,9 +49,13 @@ struct SpWriter {
 
 // Pushes the slots that the writer works in. `registry`, which may hold nil, names the types and constants.
 void sp_writer_open(SpWriter *writer, lua_State *L, int registry);
+// Readies it to go on in a new call from Lua, whose stack has the same slots.
+void sp_writer_resume(SpWriter *writer, lua_State *L);
 void sp_write_value(SpWriter *writer, int index);
 // Writes a table as plain data, without an identity of its own.
 void sp_write_copy(SpWriter *writer, int table);
+// The same for a table whose metatable may make it weak, or a proxy. It may replace the table in its slot.
+void sp_write_contents(SpWriter *writer, int table);
 // Writes, as one table, the `count` string keys and values on top of the stack, and pops them.
 void sp_write_entries(SpWriter *writer, uint32_t count);
 // Shows the client everything in a table that was written before, writing nothing.

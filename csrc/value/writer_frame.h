@@ -42,14 +42,6 @@ SP_INLINE int sp_gathered_key(const SpWriter *writer, const SpWriterFrame *frame
   return frame->base + 1 + 2 * (int)turn;
 }
 
-SP_INLINE void sp_put_shape(SpWriter *writer, uint32_t shape) {
-  if (shape < SP_SHORT_SHAPES) {
-    sp_put_tag(writer->L, &writer->out, (SpTag)(SP_TAG_SHORT_SHAPED + shape));
-  } else {
-    sp_put_numbered(writer->L, &writer->out, SP_TAG_SHAPED, shape);
-  }
-}
-
 // Checks the depth, and grows or spills the stacks, before a frame opens for the value at `index`. It returns
 // where that value is afterwards.
 int sp_make_frame_room(SpWriter *writer, int index, int *base);

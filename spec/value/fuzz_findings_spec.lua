@@ -22,7 +22,7 @@ worlds.in_both_formats(describe, "what fuzzing found", function(_, format)
     assert(game.world:encode())
   end)
 
-  it("a kept record with bad data is refused by name once a live object has taken its owner's ID", function()
+  it("a kept record with bad data is skipped, and kept again, once a live object has taken its owner's ID", function()
     local world, new = schema.game({ Crate = {}, Actor = { fields = { health = "integer" } } }, { unknown = "keep" })
     assert(world:restore(encoded({
       savepoint = 1,
@@ -33,7 +33,10 @@ worlds.in_both_formats(describe, "what fuzzing found", function(_, format)
     })))
     assert(world:check(assert(world:encode())))
     world:add(new("Crate", "cart"))
-    schema.assert_refused(world, "invalid", { 'Actor "ada": health' }, assert(world:encode()))
+    local bytes = assert(world:encode())
+    schema.assert_refused(world, "invalid", { 'Actor "ada"', "no longer fits" }, bytes, { unknown = "error" })
+    assert.are.same({ "ada" }, assert(world:restore(bytes, { unknown = "skip" })).skipped)
+    assert.are.equal("full", schema.record(world:snapshot(), "ada").data.health)
   end)
 end)
 

@@ -3,17 +3,17 @@
 local arguments = require("savepoint.base.arguments")
 local audit = require("savepoint.inspect.audit")
 local classes = require("savepoint.value.classes")
+local clear = require("savepoint.load.clear")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
-local import = require("savepoint.load.importing")
 local jobs = require("savepoint.store.jobs")
 local kinds = require("savepoint.world.kinds")
 local loading = require("savepoint.load.loading")
-local narrow = require("savepoint.save.narrowing")
+local members = require("savepoint.world.members")
 local printing = require("savepoint.inspect.printing")
 local registry = require("savepoint.value.registry")
 local resources = require("savepoint.world.resources")
-local roster = require("savepoint.world.roster")
+local roots = require("savepoint.world.roots")
 local saving = require("savepoint.save.saving")
 local schema = require("savepoint.schema.declarations")
 local state = require("savepoint.world.state")
@@ -38,14 +38,14 @@ function METATABLE.__tostring(world)
   return printing.world(state.of(world, "tostring"))
 end
 
---- A world's state, for a call that needs the IDs of new roots and returns no failure. A faulty `ids` is a slip there.
+--- A world's state, for a call that needs the IDs of new roots and returns no failure. A faulty `ids` raises there.
 ---@param world savepoint.World
 ---@param call string
 ---@return savepoint.State
 local function with_ids(world, call)
   local own = state.of(world, call)
-  if own.roster.unread[1] then
-    local _, message = failure.catch(nil, roster.read_ids, own)
+  if own.unread[1] then
+    local _, message = failure.catch(nil, members.read_ids, own)
     if message then
       failure.usage_error("%s: %s", call, message)
     end
@@ -66,7 +66,7 @@ end
 function World:type(name, spec)
   local own = state.of_idle(self, "type")
   local class = type(spec) == "table" and (spec.metatable or spec.class)
-  local kind = type(class) == "table" and own.kind_by_metatable[classes.metatable(class)]
+  local kind = type(class) == "table" and kinds.of_metatable(own.identity, classes.metatable(class))
   if kind then
     failure.usage_error("type %s: its class is already kind %s", core.quote(name), core.quote(kind.name))
   end
@@ -101,10 +101,10 @@ end
 function World:add(object)
   local own = state.of(self, "add")
   arguments.check("add", "the object", object, arguments.object)
-  if own.classes[object] then
+  if own.identity.classes[object] then
     failure.usage_error("add: expected an object, got a kind's class")
   end
-  roster.add(own, object)
+  members.add(own, object)
   return object
 end
 
@@ -113,7 +113,7 @@ end
 function World:remove(object)
   local own = with_ids(self, "remove")
   arguments.check("remove", "the object", object, arguments.object)
-  roster.remove(own, object)
+  members.remove(own, object)
 end
 
 --- Unloads every object, children first. Resources stay.
@@ -121,14 +121,14 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function World:clear()
-  return failure.catch(nil, loading.clear, state.of_idle(self, "clear"))
+  return failure.catch(nil, clear, state.of_idle(self, "clear"))
 end
 
 --- The object with this ID. Children are known as of the last save, load or refresh.
 ---@param id savepoint.Id?
 ---@return any
 function World:get(id)
-  return roster.get(with_ids(self, "get"), id)
+  return members.get(with_ids(self, "get"), id)
 end
 
 --- The ID of an object that the world knows.
@@ -136,13 +136,13 @@ end
 ---@return savepoint.Id?
 function World:id(object)
   local own = with_ids(self, "id")
-  return arguments.object.accepts(object) and roster.id(own, object) or nil
+  return arguments.object.accepts(object) and members.id(own, object) or nil
 end
 
 --- A new list of the roots, in the order that they were added.
 ---@return any[]
 function World:roots()
-  return tables.merge(roster.roots(state.of(self, "roots")))
+  return tables.merge(roots.list(state.of(self, "roots").roots))
 end
 
 --- Walks the world, so that `get` and `id` know every child, and later saves know which fixed objects are gone.
@@ -194,10 +194,6 @@ function World:save_async(path, options)
   return (jobs.launch(own, resolved, path))
 end
 
-local function take_snapshot(own, options)
-  return narrow(own, saving.snapshot(own, options), options)
-end
-
 --- Returns the world as a plain table.
 ---@param options savepoint.SnapshotOptions?
 ---@return savepoint.Snapshot? snapshot
@@ -206,7 +202,7 @@ end
 function World:snapshot(options)
   local own = state.of_idle(self, "snapshot")
   local resolved = world_options.of_call(own, "snapshot", options, world_options.SNAPSHOT_RULES)
-  return failure.catch(nil, state.exclusively, own, "snapshot", take_snapshot, resolved)
+  return failure.catch(nil, saving.snapshot, own, resolved)
 end
 
 --- Loads a file. If it is refused, or a hook raises, the world is as it was.
@@ -263,7 +259,7 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function World:import(source, options)
-  return with_source(self, "import", import, source, options, world_options.IMPORT_RULES)
+  return with_source(self, "import", loading.import, source, options, world_options.IMPORT_RULES)
 end
 
 --- Applies each object's data to a scratch instance and saves that. The diff shows what apply_save_data forgot.

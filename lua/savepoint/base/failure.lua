@@ -23,7 +23,11 @@ local core = require("savepoint.core")
 
 local FAILURE = core.metatables.failure
 local NO_MEMORY = "not enough memory"
-local OWN_FILES = debug.getinfo(1, "S").source:match("^(.*savepoint)")
+-- What Lua and LuaJIT raise when a table, a string or the stack cannot grow any further.
+local TOO_LARGE = { "table overflow$", "stack overflow", "string length overflow$", "block too big$" }
+-- Bytecode that was stripped has no file name, and then all such code counts as the library's.
+local OWN_SOURCE = debug.getinfo(1, "S").source
+local OWN_FILES = OWN_SOURCE:match("^(.*savepoint)") or OWN_SOURCE
 local OWN_FOLDERS = {}
 for folder in ("base value schema image world save load inspect store api"):gmatch("%a+") do
   OWN_FOLDERS[folder] = true
@@ -50,6 +54,11 @@ function failure.explain(caught)
     return caught.message, caught.code
   elseif caught == NO_MEMORY then
     return NO_MEMORY, "limit"
+  end
+  for position = 1, type(caught) == "string" and #TOO_LARGE or 0 do
+    if caught:find(TOO_LARGE[position]) then
+      return "it is too large for this Lua: " .. caught, "limit"
+    end
   end
 end
 
@@ -130,7 +139,8 @@ end
 
 ---@param source string
 local function is_own(source)
-  return source == "=[C]" or source:sub(1, #OWN_FILES) == OWN_FILES and source:find("^[/\\.]", #OWN_FILES + 1)
+  local is_beside = source:sub(1, #OWN_FILES) == OWN_FILES and source:find("^[/\\.]", #OWN_FILES + 1)
+  return source == "=[C]" or source == OWN_SOURCE or is_beside
 end
 
 --- Raises an error at the line of the game that called the library.

@@ -39,6 +39,31 @@ function tables.merge(...)
   return merged
 end
 
+--- Adds the items of `more` to the end of the list, and returns that.
+---@generic T
+---@param list T[]
+---@param more T[]
+---@return T[]
+function tables.append(list, more)
+  local length = #list
+  for position = 1, #more do
+    list[length + position] = more[position]
+  end
+  return list
+end
+
+---@generic T
+---@param list T[]
+---@param keeps fun(item: T): any
+---@return T[]
+function tables.filter(list, keeps)
+  local filtered = {}
+  for _, item in ipairs(list) do
+    filtered[#filtered + 1] = keeps(item) and item or nil
+  end
+  return filtered
+end
+
 --- Whether its keys are exactly 1 to some n.
 ---@param holder table
 ---@return boolean

@@ -3,7 +3,6 @@
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
 local limits = require("savepoint.base.limits")
-local roster = require("savepoint.world.roster")
 local state_of_world = require("savepoint.world.state")
 
 ---@class savepoint.EventLog
@@ -30,7 +29,7 @@ end
 ---@param value table|userdata
 local function find_id(log, value)
   local state, metatable = log.state, debug.getmetatable(value)
-  local id = roster.own_id(state, value) or state.generated[value]
+  local id = core.id_of(state.identity, value)
   if not id and metatable and not state.registry.type_of[metatable] then
     log.world:refresh()
     return log.world:id(value)

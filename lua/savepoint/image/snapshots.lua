@@ -3,10 +3,11 @@
 
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
+local defaults = require("savepoint.schema.defaults")
 local failure = require("savepoint.base.failure")
 local headers = require("savepoint.image.headers")
-local images = require("savepoint.image.images")
 local schema = require("savepoint.schema.declarations")
+local scopes = require("savepoint.base.scopes")
 local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Record
@@ -92,13 +93,14 @@ local function distinct(ids)
   return tables.sorted_keys(tables.set_of(ids or {}))
 end
 
---- The records of a snapshot whose header has been checked.
+--- The records of a snapshot whose header has been checked. They share nothing with it, or with the game.
+---@param scope savepoint.Scope
 ---@param snapshot savepoint.Snapshot
 ---@param names savepoint.Registry?
 ---@param bounds savepoint.Limits
 ---@param sorted boolean?
----@return savepoint.Image
-local function to_image(snapshot, names, bounds, sorted)
+---@return savepoint.View
+function snapshots.to_view(scope, snapshot, names, bounds, sorted)
   local resources = {}
   for position, name in ipairs(tables.sorted_keys(snapshot.resources or {})) do
     if not arguments.name.accepts(name) then
@@ -107,56 +109,47 @@ local function to_image(snapshot, names, bounds, sorted)
     resources[position] = { name = name, data = snapshot.resources[name] }
   end
   local records = core.sorted(snapshot.objects, "id")
-  local image = core.assemble(records, resources, snapshot.roots or {}, names, bounds, sorted)
-  image.gone = distinct(snapshot.gone)
-  return image
-end
-
---- A checked image, and a copy of the header. They share nothing with the snapshot or the game.
----@param snapshot savepoint.Snapshot
----@param header savepoint.FullHeader its own
----@param names savepoint.Registry?
----@param bounds savepoint.Limits
----@return savepoint.Image
----@return savepoint.FullHeader
-function snapshots.open(snapshot, header, names, bounds)
-  return to_image(snapshot, names, bounds), headers.copy(header, names, bounds)
+  local view = scopes.finish(scope, core.assemble, records, resources, snapshot.roots or {}, names, bounds, sorted)
+  view.gone = distinct(snapshot.gone)
+  return view
 end
 
 --- A function that gives an entry's record, as it stands in a snapshot.
----@param image savepoint.Image
----@param link_ids table<integer, savepoint.Id>? by default, those that its check did not drop
+---@param scope savepoint.Scope
+---@param view savepoint.View
+---@param as_loaded boolean? with its fields renamed and filled in, if a check has planned that
 ---@return fun(entry: integer): savepoint.Record
-function snapshots.record_reader(image, link_ids)
-  local ids, parents, kind_numbers = image.ids, images.with_columns(image).parents, image.kind_numbers
-  local read = core.reader(image, link_ids or image.link_ids or ids, true)
+---@return savepoint.Id[] ids by entry
+function snapshots.record_reader(scope, view, as_loaded)
+  local image = view.image
+  local ids, kind_names, kind, parent = image:ids(), image:kind_names(), image.kind, image.parent
+  local read = core.reader(scope, view, ids, true, nil, as_loaded and defaults.helpers() or nil)
   return function(entry)
-    local kind = image.kind_names[kind_numbers[entry]]
-    return { id = ids[entry], kind = kind, parent = ids[parents[entry]], data = read(entry) }
-  end
+    local name, owner = kind_names[kind(image, entry)], ids[parent(image, entry)]
+    return { id = ids[entry], kind = name, parent = owner, data = read(entry) }
+  end, ids
 end
 
----@param image savepoint.Image
+---@param scope savepoint.Scope
+---@param view savepoint.View
 ---@param header savepoint.FullHeader a private copy, which becomes part of the snapshot
 ---@return savepoint.Snapshot
-function snapshots.from_image(image, header)
-  local read, records, resources, roots = snapshots.record_reader(image), {}, {}, {}
-  for entry = 1, image.resource_count do
-    resources[image.ids[entry]] = read(entry).data
+function snapshots.from_view(scope, view, header)
+  local read, ids = snapshots.record_reader(scope, view)
+  local records, resources = {}, {}
+  local resource_count, record_count = view.image:counts()
+  for entry = 1, resource_count do
+    resources[ids[entry]] = read(entry).data
   end
-  for entry = image.resource_count + 1, image.record_count do
-    records[entry - image.resource_count] = read(entry)
+  for entry = resource_count + 1, record_count do
+    records[entry - resource_count] = read(entry)
   end
-  for position, entry in ipairs(image.roots) do
-    roots[position] = image.ids[entry]
-  end
-  core.drop_records(image)
   local snapshot = {
     savepoint = SHAPE_VERSION,
     objects = core.sorted(records, "id"),
     resources = resources,
-    roots = roots,
-    gone = distinct(image.gone),
+    roots = view.image:ids(view.image:roots()),
+    gone = view.gone[2] and distinct(view.gone) or view.gone,
   }
   for key in pairs(headers.RULES) do
     snapshot[key] = header[key]
@@ -164,12 +157,22 @@ function snapshots.from_image(image, header)
   return setmetatable(snapshot, core.metatables.snapshot)
 end
 
+local function read_binary(scope, bytes, bounds)
+  local header = headers.read(bytes, bounds) --[[@as savepoint.FullHeader]]
+  return snapshots.from_view(scope, scopes.finish(scope, core.open_image, bytes, bounds), header)
+end
+
 ---@param bytes string
 ---@param bounds savepoint.Limits
 ---@return savepoint.Snapshot
 function snapshots.from_binary(bytes, bounds)
-  local header = headers.read(bytes, bounds) --[[@as savepoint.FullHeader]]
-  return snapshots.from_image(core.open_image(bytes, bounds), header)
+  return scopes.run(read_binary, bytes, bounds)
+end
+
+local function copy_through_image(scope, snapshot, names, bounds)
+  local header = snapshots.header(snapshot, bounds)
+  local view = snapshots.to_view(scope, snapshot, names, bounds)
+  return snapshots.from_view(scope, view, headers.copy(header, names, bounds))
 end
 
 --- A checked copy, in order, that shares nothing with the snapshot or the game.
@@ -178,7 +181,22 @@ end
 ---@param bounds savepoint.Limits
 ---@return savepoint.Snapshot
 function snapshots.tidy(snapshot, names, bounds)
-  return snapshots.from_image(snapshots.open(snapshot, snapshots.header(snapshot, bounds), names, bounds))
+  return scopes.run(copy_through_image, snapshot, names, bounds)
+end
+
+--- The view as a binary save. That uses its image up.
+---@param view savepoint.View
+---@param header savepoint.FullHeader
+---@param names savepoint.Registry?
+---@param bounds savepoint.Limits
+---@param format savepoint.Format
+---@return savepoint.Draft
+function snapshots.draft_binary(view, header, names, bounds, format)
+  local packed, body = headers.pack(header, names, bounds, format.sorted), core.seal(view)
+  if #packed + #body > bounds.bytes then
+    failure.raise("limit", "the data is larger than the limit of %d bytes", bounds.bytes)
+  end
+  return { header = packed, body = body, compress = format.compress }
 end
 
 --- JSON for a snapshot that is tidy already.
@@ -207,7 +225,10 @@ function snapshots.draft(snapshot, names, bounds, format)
   end
   local header = snapshots.header(snapshot, bounds)
   header.saved_at = saved_at
-  return images.draft(to_image(snapshot, names, bounds, format.sorted), header, names, bounds, format)
+  return scopes.run(function(scope)
+    local view = snapshots.to_view(scope, snapshot, names, bounds, format.sorted)
+    return snapshots.draft_binary(view, header, names, bounds, format)
+  end)
 end
 
 return snapshots

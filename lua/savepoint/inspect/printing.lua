@@ -147,8 +147,7 @@ end
 ---@param state savepoint.State
 ---@return string
 function printing.world(state)
-  local roots = state.roster.roots
-  local lines = { printing.headline("world", state, notation.count(#roots.list - roots.holes, "root")) }
+  local lines = { printing.headline("world", state, notation.count(state.roots.count, "root")) }
   for _, sort in ipairs({ "kinds", "resources" }) do
     local names = tables.sorted_keys(state[sort])
     lines[#lines + 1] = names[1] and ("  %s: %s"):format(sort, notation.items(names)) or nil

@@ -1,101 +1,94 @@
--- Undoes a load that failed in steps 4 or 5.
+-- Undoes a load that failed part of the way: it unloads what was made, and plans a load of the remembered world for
+-- what was changed. What it cannot put back is listed in the load's `problems`.
 
-local core = require("savepoint.core")
-local images = require("savepoint.image.images")
-local lifecycle = require("savepoint.load.lifecycle")
-local sharing = require("savepoint.load.sharing")
-local strangers = require("savepoint.load.strangers")
+local apply = require("savepoint.load.apply")
+local checks = require("savepoint.image.checks")
+local find_newcomers = require("savepoint.load.newcomers")
+local hooks = require("savepoint.load.hooks")
+local replay = require("savepoint.load.replay")
+local state_of_world = require("savepoint.world.state")
+local tables = require("savepoint.base.tables")
+local views = require("savepoint.image.views")
 
-local rollback = {}
-
---- An owner's hook may take a child from the one that has it now, so both of those count as changed too.
----@param plan savepoint.Plan
----@param progress savepoint.Progress
----@param is_changed table<integer, true>
-local function note_moves(plan, progress, is_changed)
-  local saved, live = plan.saved, plan.live --[[@as savepoint.Image]]
-  for _, entry in ipairs(plan.reuses) do
-    local parent, twin = saved.parents[entry], plan.twins[entry]
-    local live_parent = live.parents[twin]
-    if parent > 0 and progress.touched[parent] and not rawequal(saved.objects[parent], live.objects[live_parent]) then
-      is_changed[twin], is_changed[live_parent] = true, true
+--- The objects that game code has been let at.
+---@param load savepoint.Load
+---@return table<any, true>
+local function find_touched(load)
+  local touched = {}
+  for entry in pairs(load.shown) do
+    touched[load.saved.objects[entry] or false] = true
+  end
+  for _, part in ipairs(load.parts) do
+    for position = 1, part.resets and part.resets.reached or 0, 3 do
+      touched[part.resets[position + 1]] = true
+    end
+    for position = 1, part.progress and part.progress[1] or 0 do
+      touched[part.view.objects[part.entries[position]]] = true
     end
   end
+  touched[false] = nil
+  return touched
 end
 
---- The live entries that the load had begun to change: resources, then objects, parents first.
----@param plan savepoint.Plan
----@param progress savepoint.Progress
----@return integer[]
-local function find_changed(plan, progress)
-  local saved, live = plan.saved, plan.live --[[@as savepoint.Image]]
-  local is_changed, is_changed_name, entries = {}, {}, {}
-  for position = 1, progress.applied do
-    progress.touched[saved.order[position]] = true
+--- The live entries that the load had begun to change.
+---@param load savepoint.Load
+---@param entries integer[]
+---@return table<integer, true>
+local function find_changed(load, entries)
+  local saved, live, touched, is_changed = load.saved, load.live --[[@as savepoint.View]], find_touched(load), {}
+  local new_owners = {}
+  for entry, object in pairs(saved.objects) do
+    new_owners[object] = saved.objects[saved.holders[entry] or saved.image:parent(entry)]
   end
-  for entry in pairs(progress.touched) do
-    local twin = plan.twins[entry]
-    if twin and rawequal(saved.objects[entry], live.objects[twin]) then
-      is_changed[twin] = true
-    elseif entry > 0 and entry <= saved.resource_count then
-      is_changed_name[saved.ids[entry]] = true
+  for _, entry in ipairs(entries) do
+    local object, parent = live.objects[entry], live.image:parent(entry)
+    -- An owner's hook may take a child from the one that has it now, so both of those count as changed too.
+    if touched[new_owners[object]] and not rawequal(new_owners[object], live.objects[parent]) then
+      is_changed[entry], is_changed[parent or entry] = true, true
     end
+    is_changed[entry] = is_changed[entry] or touched[object]
   end
-  for _, entry in ipairs(progress.mended and plan.mends.entries or {}) do
-    is_changed[entry] = true
-  end
-  note_moves(plan, progress, is_changed)
-  for entry = 1, live.resource_count do
-    entries[entry], is_changed[entry] = entry, is_changed[entry] or is_changed_name[live.ids[entry]]
-  end
-  for _, entry in ipairs(live.order) do
-    local may_change = is_changed[entry] or lifecycle.can_apply(images.kind(live, entry), live.objects[entry])
-    entries[#entries + 1] = may_change and entry or nil
-  end
-  return sharing.with_partners(live, entries, is_changed)
+  return is_changed
 end
 
----@param state savepoint.State
----@param live savepoint.Image
----@param problems string[]
----@param changed integer[]
-local function put_back(state, live, problems, changed)
-  local remembered = {}
-  for _, entry in ipairs(changed) do
-    local why = live.broken[entry]
-    if why then
-      problems[#problems + 1] = ("%s: it was not remembered: %s"):format(core.describe(live, entry), why)
-    else
-      remembered[#remembered + 1] = entry
-    end
+---@param load savepoint.Load
+---@return savepoint.Part
+local function plan_put_back(load)
+  local live, entries = load.live --[[@as savepoint.View]], {}
+  for entry = 1, live.image:counts() do
+    entries[entry] = entry
   end
-  lifecycle.replay(state, live, remembered, core.reader(live, live.objects, false, state.registry), function(...)
-    lifecycle.attempt(problems, live, ...)
+  local view, is_changed = views.again(live), find_changed(load, tables.append(entries, views.order(live)))
+  checks.run(load.scope, view, { purpose = "replay" })
+  local changed = tables.filter(replay.with_partners(view, entries, is_changed), function(entry)
+    if live.broken[entry] then
+      table.insert(load.problems, live.image:describe(entry) .. ": it was not remembered: " .. live.broken[entry])
+    end
+    return not live.broken[entry] and hooks.can_apply(live, entry)
   end)
+  local function reader()
+    return views.reader(load.scope, live, load.state.registry, live.objects)
+  end
+  return { view = live, entries = changed, reused = changed, reader = reader }
 end
 
---- Returns what could not be put back.
----@param state savepoint.State
----@param plan savepoint.Plan
----@param progress savepoint.Progress
----@return string[]
-function rollback.run(state, plan, progress)
-  local problems, live = {}, plan.live
-  local image, entries = strangers.find(state, plan, progress)
-  state.loading = nil
-  if image then
-    lifecycle.unload(state, problems, image, entries)
+---@param load savepoint.Load
+return function(load)
+  local scope, who, problems = load.scope, load.state.identity, load.problems
+  local newcomers, entries = find_newcomers(load)
+  scope.loading = nil
+  if newcomers then
+    hooks.unload(scope, who, newcomers, entries, problems)
   end
-  lifecycle.unload(state, problems, plan.saved, plan.spawns)
-  if live then
-    local changed = find_changed(plan, progress)
-    put_back(state, live, problems, changed)
-    -- The roots are as they were, whatever the hooks have added and removed on the way there and back.
-    state.busy, state.deferred = nil, nil
-    lifecycle.wake_objects(problems, live, changed)
-    lifecycle.wake_resources(state, problems, live, changed)
+  hooks.unload(scope, who, load.saved, load.spawns, problems)
+  if not load.live then
+    return
   end
-  return problems
+  local part = plan_put_back(load)
+  load.parts = { part }
+  apply.reset(load, problems)
+  apply.data(load, problems)
+  -- The roots are as they were, whatever the hooks have added and removed on the way there and back.
+  state_of_world.relax(load.state, scope, "open")
+  hooks.wake(scope, { hooks.find(scope, part.view, part.entries, "after_load") }, problems)
 end
-
-return rollback

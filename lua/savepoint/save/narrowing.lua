@@ -3,36 +3,32 @@
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
-local roster = require("savepoint.world.roster")
+local members = require("savepoint.world.members")
 local tables = require("savepoint.base.tables")
 
----@param list any[]
----@param keeps fun(item: any): any
-local function filter(list, keeps)
-  local kept = {}
-  for _, item in ipairs(list) do
-    kept[#kept + 1] = keeps(item) and item or nil
-  end
-  return kept
-end
+local filter = tables.filter
 
 --- The IDs of the given objects, and the set of those with all that they own.
 ---@param state savepoint.State
+---@param image savepoint.Image
 ---@param roots any[]
 ---@return savepoint.Id[]
 ---@return table<savepoint.Id, true>
-local function find_subtrees(state, roots)
-  local image, ids, inside = state.roster.walked --[[@as savepoint.Image]], {}, {}
+local function find_subtrees(state, image, roots)
+  local ids, inside = {}, {}
   for position, root in ipairs(roots) do
-    local id = core.to_id(root) or roster.id(state, root)
-    if not (id and core.find(image, id)) then
+    local id = core.to_id(root) or members.id(state, root)
+    if not image:find(id) then
       failure.raise("invalid", "roots[%d]: %s is not in the world", position, core.quote(id or root))
     else
       ids[position], inside[id] = id, true
     end
   end
-  for _, entry in ipairs(image.order) do
-    inside[image.ids[entry]] = inside[image.ids[entry]] or inside[image.ids[image.parents[entry]]]
+  for _, entry in ipairs(image:order()) do
+    local parent = image:parent(entry)
+    if parent and inside[image:id(parent)] then
+      inside[image:id(entry)] = true
+    end
   end
   return ids, inside
 end
@@ -51,14 +47,13 @@ local function keep_traits(data, traits)
 end
 
 --- A kept record goes only with its owner. Alone, a restore would spawn it, and so take it from that owner.
----@param state savepoint.State
+---@param image savepoint.Image
 ---@param is_kept table<savepoint.Id, true>
 ---@param chosen table<savepoint.Id, any>
-local function leave_out_strays(state, is_kept, chosen)
-  local image = state.roster.walked --[[@as savepoint.Image]]
-  for _, entry in ipairs(image.order) do
-    local id, owner = image.ids[entry], image.ids[image.parents[entry]]
-    if is_kept[id] and owner and not chosen[owner] then
+local function leave_out_strays(image, is_kept, chosen)
+  for _, entry in ipairs(image:order()) do
+    local id, parent = image:id(entry), image:parent(entry)
+    if is_kept[id] and parent and not chosen[image:id(parent)] then
       chosen[id] = nil
     end
   end
@@ -66,11 +61,12 @@ end
 
 ---@param state savepoint.State
 ---@param snapshot savepoint.Snapshot
+---@param image savepoint.Image
 ---@param options savepoint.Options
-local function select_objects(state, snapshot, options)
+local function select_objects(state, snapshot, image, options)
   local root_ids, inside, chosen = nil, nil, {}
   if options.roots then
-    root_ids, inside = find_subtrees(state, options.roots)
+    root_ids, inside = find_subtrees(state, image, options.roots)
   end
   local kinds, traits = options.kinds and tables.set_of(options.kinds), options.traits and tables.set_of(options.traits)
   for _, record in ipairs(snapshot.objects) do
@@ -78,7 +74,7 @@ local function select_objects(state, snapshot, options)
     chosen[record.id] = is_wanted and (not traits or keep_traits(record.data, traits))
   end
   if snapshot.unclaimed then
-    leave_out_strays(state, tables.set_of(snapshot.unclaimed), chosen)
+    leave_out_strays(image, tables.set_of(snapshot.unclaimed), chosen)
   end
   snapshot.objects = filter(snapshot.objects, function(record)
     return chosen[record.id]
@@ -88,7 +84,6 @@ local function select_objects(state, snapshot, options)
   end
   snapshot.roots = filter(snapshot.roots, was_chosen)
   snapshot.unclaimed = snapshot.unclaimed and filter(snapshot.unclaimed, was_chosen)
-  snapshot.gone = {}
   snapshot.partial = {
     traits = options.traits and tables.merge(options.traits),
     kinds = options.kinds and tables.merge(options.kinds),
@@ -170,11 +165,12 @@ end
 
 ---@param state savepoint.State
 ---@param snapshot savepoint.Snapshot
+---@param image savepoint.Image the one that it was read from
 ---@param options savepoint.Options
 ---@return savepoint.Snapshot
-return function(state, snapshot, options)
+return function(state, snapshot, image, options)
   if options.traits or options.kinds or options.roots then
-    select_objects(state, snapshot, options)
+    select_objects(state, snapshot, image, options)
   end
   if options.resources ~= nil and options.resources ~= true then
     select_resources(snapshot, options.resources --[[@as false|string[] ]])
@@ -183,7 +179,7 @@ return function(state, snapshot, options)
     local verdicts = {}
     for _, record in ipairs(snapshot.objects) do
       local kind = state.kinds[record.kind]
-      if kind and kind.record and not state.unclaimed.ids[record.id] then
+      if kind and kind.record and not state.identity.kept[record.id] then
         omit_defaults(kind.record, record.data, verdicts)
       end
     end

@@ -1,17 +1,18 @@
 -- A live world to a snapshot, a string or a file. These raise failures; the world's methods return them.
 
+local checks = require("savepoint.image.checks")
 local core = require("savepoint.core")
 local formats = require("savepoint.value.formats")
 local headers = require("savepoint.image.headers")
-local images = require("savepoint.image.images")
-local roster = require("savepoint.world.roster")
+local identity = require("savepoint.world.identity")
+local kept = require("savepoint.world.kept")
+local members = require("savepoint.world.members")
+local narrow = require("savepoint.save.narrowing")
 local schema = require("savepoint.schema.declarations")
 local snapshots = require("savepoint.image.snapshots")
 local state_of_world = require("savepoint.world.state")
 local tables = require("savepoint.base.tables")
-local unclaimed = require("savepoint.world.unclaimed")
-local uuid = require("savepoint.base.uuid")
-local validation = require("savepoint.schema.validation")
+local views = require("savepoint.image.views")
 local walks = require("savepoint.world.walks")
 
 ---@class savepoint.SaveReport
@@ -21,74 +22,84 @@ local walks = require("savepoint.world.walks")
 
 local saving = {}
 
+--- Walks the world and checks it. It must run exclusively.
+---@param scope savepoint.Scope
 ---@param state savepoint.State
----@param image savepoint.Image
 ---@param options savepoint.Options
+---@return savepoint.View
+function saving.walk(scope, state, options)
+  local live = walks.to_save(scope, state, options.limits)
+  if state.kept then
+    kept.allow_refs(state.kept, live)
+  end
+  checks.run(scope, live, { purpose = "save", strict = options.strict, drops_dangling = options.dangling == "drop" })
+  if checks.has_validate(live) then
+    checks.validate(scope, live, views.reader(scope, live, state.registry, live.image:ids(), true), views.order(live))
+  end
+  return live
+end
+
+--- Everything that goes into a save.
+---@param scope savepoint.Scope
+---@param state savepoint.State
+---@param options savepoint.Options
+---@return savepoint.View
 ---@return savepoint.FullHeader
-local function make_header(state, image, options)
-  local declared = schema.of(state)
-  local declarations, fingerprint = declared.declarations, declared.fingerprint
-  if state.unclaimed.schema then
-    declarations = tables.merge(state.unclaimed.schema, declarations)
+local function capture(scope, state, options)
+  local live, declared = saving.walk(scope, state, options), schema.of(state)
+  local view, declarations, fingerprint, kept_ids = live, declared.declarations, declared.fingerprint, nil
+  if state.kept then
+    view, kept_ids = kept.join(scope, state, live, options.limits)
+    declarations = tables.merge(state.kept.schema, declarations)
     fingerprint = schema.fingerprint(declarations)
   end
-  return headers.check({
+  identity.learn(state.identity, live)
+  if live.left_out[1] then
+    identity.enter(state.identity, live.left_out)
+  end
+  view.gone = identity.gone(state.identity, live)
+  local resource_count, record_count = view.image:counts()
+  return view, headers.check({
     version = state.version,
     level = options.level,
     meta = options.meta,
     schema = declarations,
     fingerprint = fingerprint,
-    next_id = state.next_id,
-    unclaimed = unclaimed.written(state.unclaimed, image),
-    objects = image.record_count - image.resource_count,
+    next_id = state.identity.next_id,
+    unclaimed = kept_ids,
+    objects = record_count - resource_count,
   }, options.limits)
 end
 
---- Walks the world and checks it. It must run exclusively.
----@param state savepoint.State
----@param options savepoint.Options
----@return savepoint.Image
----@return savepoint.FullHeader
----@return string[] dropped_links
-function saving.capture(state, options)
-  local image = walks.to_save(state, options.limits)
-  local dropped_links = core.check(image, { strict = options.strict, drops_dangling = options.dangling == "drop" })
-  image.link_ids = validation.link_ids(image)
-  if validation.is_wanted(image) then
-    validation.run(image, validation.data_reader(state, image, image.link_ids, true), function(entry)
-      return image.objects[entry]
-    end)
-  end
-  roster.learn(state, image)
-  image.gone = roster.gone(state, image)
-  return image, make_header(state, image, options), dropped_links
+local function take_snapshot(call, state, options)
+  local view, header = capture(call, state, options)
+  local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, options.limits))
+  return narrow(state, snapshot, view.image, options)
 end
 
 ---@param state savepoint.State
 ---@param options savepoint.Options
 ---@return savepoint.Snapshot
 function saving.snapshot(state, options)
-  local image, header = saving.capture(state, options)
-  local snapshot = snapshots.from_image(image, headers.copy(header, state.registry, options.limits))
-  core.drop_records(image)
-  return snapshot
+  return (state_of_world.exclusively(state, "snapshot", take_snapshot, options))
 end
 
+---@param call savepoint.Call
 ---@param state savepoint.State
 ---@param options savepoint.Options
 ---@param format savepoint.Format
-local function draft(state, options, format)
-  local image, header, dropped_links = saving.capture(state, options)
+local function draft(call, state, options, format)
+  local view, header = capture(call, state, options)
   -- With room for `bytes`, so that nothing can fail once the file has landed.
-  local report = { objects = header.objects, bytes = 0, dropped_links = dropped_links }
+  local report = { objects = header.objects, bytes = 0, dropped_links = view.dropped_links }
   setmetatable(report, core.metatables.report)
   local bounds = options.limits
   header.saved_at = format.to_file and os.time() or nil
   if not (format.json or format.sorted) then
-    return images.draft(image, header, state.registry, bounds, format), report
+    return snapshots.draft_binary(view, header, state.registry, bounds, format), report
   end
-  local snapshot = snapshots.from_image(image, headers.copy(header, state.registry, bounds))
-  core.drop_records(image)
+  local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, bounds))
+  core.free(view.image) -- before the snapshot is written, which takes as much again
   if format.json then
     return snapshots.draft_json(snapshot, bounds, format), report
   end
@@ -123,21 +134,13 @@ function saving.to_file(state, options, path)
   return report
 end
 
---- Sets IDs aside for a forked child, since the parent will not learn which it gives out. It returns a
---- function for the child to call before it saves.
+--- Readies the world for a forked save. It returns a function for the child to call before it saves.
 ---@param state savepoint.State
 ---@param options savepoint.Options
 ---@return fun()
 function saving.reserve_ids(state, options)
-  roster.read_ids(state)
-  local first = state.next_id
-  -- Each object takes at most one ID, or makes the counter pass over one.
-  state.next_id = first + (state.make_id and 0 or 2 * options.limits.objects)
-  return function()
-    state.next_id = first
-    -- The game's own function may count, and the parent's count would not move.
-    state.make_id = state.make_id and uuid
-  end
+  members.read_ids(state)
+  return identity.reserve(state.identity, options.limits.objects)
 end
 
 return saving

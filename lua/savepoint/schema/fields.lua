@@ -2,6 +2,7 @@
 
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
+local defaults = require("savepoint.schema.defaults")
 local failure = require("savepoint.base.failure")
 local tables = require("savepoint.base.tables")
 
@@ -38,7 +39,10 @@ local tables = require("savepoint.base.tables")
 ---@field has_zero boolean
 ---@field has_default boolean
 ---@field default? any
----@field packed_default? string
+---@field packed_default? string As it was declared, unless it is a scalar.
+---@field packed_fallback? string The same, with its own missing fields filled in.
+---@field fallback any
+---@field serial integer
 ---@field implicit? boolean An owning key that was not declared.
 ---@field [string] any
 
@@ -242,6 +246,7 @@ local function parse(names, spec, path, depth, name)
     check_claims(call, field)
   end
   field.has_zero, field.expected = has_zero(field, names), describe(field)
+  defaults.prepare(field)
   return field
 end
 
@@ -265,16 +270,14 @@ end
 
 --- The record and all that is in it, with each one's inner fields side by side, as the core wants them.
 ---@param record savepoint.Field
----@param last_serial integer
 ---@return savepoint.Field[]
-function fields.flatten(record, last_serial)
+function fields.flatten(record)
   local nodes = { record }
-  for position, field in ipairs(nodes) do
-    field.serial, field.before_inner, field.required_count = last_serial + position, #nodes, 0
+  for _, field in ipairs(nodes) do
+    field.before_inner = #nodes
     nodes[#nodes + 1] = field.of
     for _, name in ipairs(field.names or {}) do
       nodes[#nodes + 1] = field.fields[name]
-      field.required_count = field.required_count + (field.fields[name].optional and 0 or 1)
     end
     field.inner_count = #nodes - field.before_inner
   end

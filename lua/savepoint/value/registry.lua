@@ -35,6 +35,9 @@ local CONSTANT = arguments.rule("a table, function, userdata or coroutine", func
   return sort ~= "nil" and sort ~= "boolean" and sort ~= "number" and sort ~= "string"
 end)
 
+-- A value that has been registered over still stands for its name, but only for as long as the game has it.
+local WEAK_KEYS = { __mode = "k" }
+
 local registry = {}
 
 ---@return savepoint.Registry
@@ -45,9 +48,11 @@ end
 --- All cdata share one metatable, so the core asks a function.
 ---@param names savepoint.Registry
 local function add_ctype(names, ctype, registered)
-  local istype, earlier = require("ffi").istype, names.ctype_of
+  local ffi, earlier = require("ffi"), names.ctype_of
+  local istype, pointer = ffi.istype, ffi.typeof("$*", ctype)
   function names.ctype_of(value)
-    if istype(ctype, value) then
+    -- istype also accepts a pointer to a struct, which may be null or lead to many.
+    if istype(ctype, value) and not istype(pointer, value) then
       return registered
     end
     return earlier and earlier(value)
@@ -91,7 +96,7 @@ end
 function registry.add_constant(names, call, name, value)
   arguments.check(call, "a constant's name", name, arguments.name)
   arguments.check(call, "constant " .. core.quote(name), value, CONSTANT)
-  names.stand_ins = names.stand_ins or {}
+  names.stand_ins = names.stand_ins or setmetatable({}, WEAK_KEYS)
   if getmetatable(names.stand_ins[value]) == core.metatables.resource then
     failure.usage_error("%s: constant %s is already a resource", call, core.quote(name))
   end
@@ -100,10 +105,15 @@ function registry.add_constant(names, call, name, value)
 end
 
 ---@param names savepoint.Registry
+---@param call string
 ---@param name string
 ---@param value table|userdata
-function registry.add_resource(names, name, value)
-  names.stand_ins = names.stand_ins or {}
+function registry.add_resource(names, call, name, value)
+  names.stand_ins = names.stand_ins or setmetatable({}, WEAK_KEYS)
+  local other = names.stand_ins[value] and names.stand_ins[value]["$resource"]
+  if other and other ~= name and rawequal(names.resource_values[other], value) then
+    failure.usage_error("%s: its value is already resource %s", call, core.quote(other))
+  end
   names.resource_values[name] = value
   names.stand_ins[value] = core.resource(name)
 end

@@ -1,12 +1,17 @@
 -- Registers kinds with a world.
 
 local arguments = require("savepoint.base.arguments")
+local checks = require("savepoint.image.checks")
 local classes = require("savepoint.value.classes")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local fields = require("savepoint.schema.fields")
 local limits = require("savepoint.base.limits")
+local scopes = require("savepoint.base.scopes")
+local snapshots = require("savepoint.image.snapshots")
 local tables = require("savepoint.base.tables")
+local variants = require("savepoint.schema.variants")
+local views = require("savepoint.image.views")
 
 --- What the library calls on an object. Its class usually has them as methods; all but the first two are optional.
 ---@class savepoint.Hooks
@@ -34,6 +39,7 @@ local tables = require("savepoint.base.tables")
 ---@field was string[]
 ---@field owning_keys string[]
 ---@field metatable? table
+---@field blank_metatable? table The same, if that is all that a new instance needs.
 ---@field new? function
 ---@field new_takes_data? boolean
 ---@field allocate? function
@@ -42,8 +48,8 @@ local tables = require("savepoint.base.tables")
 ---@field nodes savepoint.Field[]
 ---@field field_names? string[] Those that are read from an object that has no hooks.
 ---@field optional_names? string[]
----@field read_fields? fun(object: any): table
----@field compiled? userdata
+---@field get_fields? fun(object: any): table This and the next stand in for the hooks that an object lacks.
+---@field set_fields? fun(object: any, data: table)
 
 local kinds = {}
 
@@ -67,15 +73,8 @@ local RULES = tables.merge(kinds.HOOK_RULES, {
   validate = arguments.callable,
 })
 
----@param kind savepoint.Kind
----@return savepoint.Kind
-local function compile(kind)
-  kind.compiled = core.compile_kind(kind)
-  return kind
-end
-
 --- Stands for the kind of objects that have none.
-kinds.NONE = compile({ fixed = true, was = {}, owning_keys = { "children" }, nodes = {} })
+kinds.NONE = variants.compile({ fixed = true, was = {}, owning_keys = { "children" }, nodes = {} })
 
 --- Decoding a record a second time is costly, so it is left out for a `new` that cannot see it.
 ---@param new any
@@ -84,38 +83,59 @@ local function takes_data(new)
   return not info or info.isvararg or info.nparams >= 2
 end
 
---- Puts the default through the check that a save of it would get.
----@param state savepoint.State
+--- Puts a value through the check that a load would give it in that field, and returns what would be loaded.
+---@param scope savepoint.Scope
+---@param names savepoint.Registry
 ---@param field savepoint.Field
-local function check_default(state, field)
+---@param value any
+local function load_alone(scope, names, field, value)
   local holder = { type = "record", path = "", names = { field.name }, fields = { [field.name] = field }, choices = {} }
-  local kind = compile({ name = "kind", was = {}, owning_keys = {}, nodes = fields.flatten(holder, 0) })
-  local record = { id = 1, kind = kind.name, data = { [field.name] = field.default } }
-  local image = core.assemble({ record }, {}, {}, state.registry, limits.NONE)
-  image.kinds = { [0] = kinds.NONE, kind }
-  local _, unknown = core.check(image, { registry = state.registry, refuses_unknown = true })
-  if next(unknown) then
-    failure.raise("invalid", "%s is not declared", next(unknown))
+  local kind = variants.compile({ name = "kind", was = {}, owning_keys = {}, nodes = fields.flatten(holder) })
+  local record = { id = 1, kind = kind.name, data = { [field.name] = value } }
+  local view = snapshots.to_view(scope, { savepoint = 1, objects = { record } }, names, limits.NONE)
+  view.kinds, view.own_kinds, view.fates = { [0] = kinds.NONE, kind }, {}, {}
+  checks.run(scope, view, { purpose = "load", registry = names, refuses_unknown = true })
+  if next(view.unknown_fields) then
+    failure.raise("invalid", "%s is not declared", next(view.unknown_fields))
   end
-  if type(field.default) ~= "boolean" and type(field.default) ~= "number" and type(field.default) ~= "string" then
-    field.packed_default = core.pack(field.default, state.registry, limits.NONE)
-  end
-  return true
+  return views.reader(scope, view, nil, {})(1)
 end
 
----@param state savepoint.State
----@param kind savepoint.Kind
----@param spec savepoint.KindSpec
-local function declare_fields(state, kind, spec)
-  local record = fields.parse(state.registry, kind.name, spec.fields, kind.owning_keys)
-  for _, field in ipairs(fields.flatten(record, 0)) do
+--- Why a field does not take a value; or else nil, and the data that a load would give for it.
+---@param names savepoint.Registry
+---@param field savepoint.Field
+---@param value any
+---@return string? problem
+---@return table data
+function kinds.misfit(names, field, value)
+  local data, problem = failure.catch(nil, scopes.run, load_alone, names, field, value)
+  return problem and problem:gsub("^kind 1: ", ""), data
+end
+
+---@param names savepoint.Registry
+---@param record savepoint.Field
+local function check_defaults(names, record)
+  local nodes = fields.flatten(record)
+  for position = #nodes, 1, -1 do -- inner fields first, since their defaults fill in those of outer ones
+    local field = nodes[position]
     if field.has_default then
-      local _, problem = failure.catch(nil, check_default, state, field)
+      local problem, data = kinds.misfit(names, field, field.default)
       if problem then
-        failure.usage_error("kind: field %s: its default does not fit: %s", field.path, (problem:gsub("^kind 1: ", "")))
+        failure.usage_error("kind: field %s: its default does not fit: %s", field.path, problem)
+      elseif type(field.fallback) == "table" then
+        field.packed_default = core.pack(field.default, names, limits.NONE)
+        field.packed_fallback = core.pack(data[field.name], nil, limits.NONE)
       end
     end
   end
+end
+
+---@param registry savepoint.Registry
+---@param kind savepoint.Kind
+---@param spec savepoint.KindSpec
+local function declare_fields(registry, kind, spec)
+  local record = fields.parse(registry, kind.name, spec.fields, kind.owning_keys)
+  check_defaults(registry, record)
   local names, optional = {}, {}
   for _, name in ipairs(record.names) do
     if spec.children or not record.fields[name].implicit then
@@ -123,30 +143,46 @@ local function declare_fields(state, kind, spec)
       optional[#optional + 1] = record.fields[name].optional and name or nil
     end
   end
-  kind.record, kind.field_names, kind.optional_names = record, names, optional
-  kind.nodes = fields.flatten(record, state.field_count)
-  state.field_count = state.field_count + #kind.nodes
-  function kind.read_fields(object)
+  kind.record, kind.nodes, kind.field_names, kind.optional_names = record, fields.flatten(record), names, optional
+  function kind.get_fields(object)
     local data = {}
     for _, name in ipairs(names) do
       if record.fields[name].optional then
-        data[name] = core.look_up(object, name)
+        data[name] = core.read_field(object, name)
       else
         data[name] = object[name]
       end
     end
     return data
   end
+  function kind.set_fields(object, data)
+    for _, name in ipairs(optional) do
+      -- Under LuaJIT, == would call the __eq of an FFI value.
+      if rawequal(data[name], nil) and not rawequal(core.read_field(object, name), nil) then
+        object[name] = nil
+      end
+    end
+    for name, value in next, data do
+      object[name] = value
+    end
+  end
+end
+
+---@param who savepoint.Identity
+---@param metatable table?
+---@return savepoint.Kind?
+function kinds.of_metatable(who, metatable)
+  return who.kind_by_name[who.name_by_metatable[metatable]]
 end
 
 ---@param state savepoint.State
 ---@param call string
 ---@param kind savepoint.Kind
 local function check_clashes(state, call, kind)
-  local other = state.kind_by_metatable[kind.metatable]
+  local other = kinds.of_metatable(state.identity, kind.metatable)
   local renames_other = false
   for _, name in ipairs(kind.was) do
-    local heir = state.kind_by_name[name]
+    local heir = state.identity.kind_by_name[name]
     renames_other = renames_other or other ~= nil and other.name == name
     if heir and heir.name ~= name and heir.name ~= kind.name then
       failure.usage_error("%s: kind %s also was %s", call, core.quote(heir.name), core.quote(name))
@@ -159,35 +195,38 @@ local function check_clashes(state, call, kind)
   end
 end
 
---- Instances of a class that has been replaced stay objects of their kind, so that a hot reload can save them.
+---@param state savepoint.State
+---@param replaced savepoint.Kind?
+local function forget(state, replaced)
+  local by_name = state.identity.kind_by_name
+  if replaced then
+    state.kinds[replaced.name] = nil
+    for _, name in ipairs(tables.append({ replaced.name }, replaced.was)) do
+      by_name[name] = by_name[name] ~= replaced and by_name[name] or nil
+    end
+  end
+end
+
+--- The kind replaces the one of its name, and one that it was if that has its class.
 ---@param state savepoint.State
 ---@param kind savepoint.Kind
 ---@param class table?
 local function enter(state, kind, class)
-  local replaced = { [state.kinds[kind.name] or false] = true }
+  local who = state.identity
+  forget(state, state.kinds[kind.name])
   for _, name in ipairs(kind.was) do
-    if state.kinds[name] and kind.metatable and state.kinds[name].metatable == kind.metatable then
-      replaced[state.kinds[name]], state.kinds[name] = true, nil
-    end
+    local earlier = state.kinds[name]
+    forget(state, earlier and kind.metatable and earlier.metatable == kind.metatable and earlier or nil)
+    who.kind_by_name[name] = state.kinds[name] or kind
   end
-  for metatable, other in pairs(state.kind_by_metatable) do
-    state.kind_by_metatable[metatable] = replaced[other] and kind or other
-  end
-  for name, other in pairs(state.kind_by_name) do
-    state.kind_by_name[name] = not replaced[other] and other or nil
-  end
-  for _, name in ipairs(kind.was) do
-    state.kind_by_name[name] = state.kinds[name] or kind
-  end
-  state.kinds[kind.name], state.kind_by_name[kind.name] = kind, kind
+  state.kinds[kind.name], who.kind_by_name[kind.name], state.schema = kind, kind, nil
   if kind.metatable then
-    state.kind_by_metatable[kind.metatable] = kind
+    who.name_by_metatable[kind.metatable] = kind.name
     for _, table_of_class in ipairs({ kind.metatable, class }) do
-      state.classes[table_of_class] = true
-      state.class_metatables[debug.getmetatable(table_of_class) or false] = true
+      who.classes[table_of_class] = true
+      who.class_metatables[debug.getmetatable(table_of_class) or false] = true
     end
   end
-  state.schema = nil
 end
 
 ---@param state savepoint.State
@@ -211,28 +250,15 @@ function kinds.register(state, name, spec)
     validate = spec.validate,
     nodes = {},
   }
+  kind.blank_metatable = not (kind.new or kind.allocate) and kind.metatable or nil
   for hook in pairs(kinds.HOOK_RULES) do
     kind[hook] = spec[hook]
   end
   if spec.fields then
-    declare_fields(state, kind, spec)
+    declare_fields(state.registry, kind, spec)
   end
   check_clashes(state, call, kind)
-  enter(state, compile(kind), spec.class)
-end
-
---- The kind of one object, found as a walk would find it.
----@param state savepoint.State
----@param object table|userdata
----@return savepoint.Kind
-function kinds.of(state, object)
-  local kind = state.kind_by_metatable[debug.getmetatable(object)]
-    or state.kind_by_name[core.look_up(object, "save_kind")]
-  if not kind and state.kind_of and type(object) == "table" then
-    local answered, name = core.call(state.kind_of, object)
-    return answered and state.kind_by_name[name] or kinds.NONE
-  end
-  return kind or kinds.NONE
+  enter(state, variants.compile(kind), spec.class)
 end
 
 return kinds

@@ -2,54 +2,38 @@
 
 local arguments = require("savepoint.base.arguments")
 local failure = require("savepoint.base.failure")
+local identity = require("savepoint.world.identity")
 local kinds = require("savepoint.world.kinds")
+local members = require("savepoint.world.members")
 local registry = require("savepoint.value.registry")
-local roster = require("savepoint.world.roster")
-local unclaimed = require("savepoint.world.unclaimed")
-local uuid = require("savepoint.base.uuid")
+local roots = require("savepoint.world.roots")
+local scopes = require("savepoint.base.scopes")
 local world_options = require("savepoint.world.options")
 
 ---@class savepoint.State
 ---@field version integer
 ---@field migrations table<integer, function>
 ---@field defaults savepoint.Options
----@field id_field string
----@field make_id? function
----@field kind_of? function
 ---@field registry savepoint.Registry
 ---@field resources table<string, savepoint.Resource>
----@field kindless savepoint.Kind
 ---@field kinds table<string, savepoint.Kind>
----@field kind_by_name table<string, savepoint.Kind> Earlier names too.
----@field kind_by_metatable table<table, savepoint.Kind>
----@field classes table<table, true>
----@field class_metatables table<table|false, true>
----@field field_count integer
 ---@field schema? table
----@field roster savepoint.Roster
----@field generated table<any, savepoint.Id>
----@field transient_roots table<any, true> Objects that were added, and are not persistent.
----@field next_id integer
----@field unclaimed savepoint.Unclaimed
----@field busy? string The call that is running.
----@field deferred? { object: any, adds: boolean }[] While that call holds back adds and removes.
----@field loading? savepoint.Image The save that is being applied.
+---@field identity savepoint.Identity
+---@field roots savepoint.Roots
+---@field unread any[] Roots whose IDs have not been read.
+---@field kept savepoint.Kept|false
+---@field call savepoint.Call|false The one that is running. Only this file sets it.
+
+--- A call that runs hooks. It is also the scope of its memory.
+---@class savepoint.Call: savepoint.Scope
+---@field name string
+---@field deferred? { object: any, adds: boolean }[] The adds and removes that wait for it.
+---@field loading? savepoint.View The save that is being applied, where `get` looks first.
 
 -- A world keeps its state under this key, out of the game's reach.
 local STATE = {}
 
 local state = {}
-
---- The function that the `ids` option stands for; nil for the counter.
----@param ids any
----@return function?
-local function id_maker(ids)
-  if ids == "uuid" then
-    return uuid
-  elseif ids ~= "counter" then
-    return ids
-  end
-end
 
 --- A table that holds a new world's state.
 ---@param given savepoint.WorldOptions?
@@ -61,23 +45,14 @@ function state.new(given)
     version = math.floor(options.version or 1),
     migrations = options.migrations or {},
     defaults = options,
-    id_field = options.id_field or "save_id",
-    make_id = id_maker(options.ids),
-    kind_of = options.kind_of,
     registry = registry.new(),
     resources = {},
-    kindless = kinds.NONE,
     kinds = {},
-    kind_by_name = {},
-    kind_by_metatable = {},
-    classes = {},
-    class_metatables = {},
-    field_count = 0,
-    roster = roster.new({}),
-    generated = setmetatable({}, { __mode = "k" }),
-    transient_roots = setmetatable({}, { __mode = "k" }),
-    next_id = 1,
-    unclaimed = unclaimed.none(),
+    identity = identity.new(options, kinds.NONE),
+    roots = roots.new({}),
+    unread = {},
+    kept = false,
+    call = false,
   }
   return { [STATE] = created }
 end
@@ -96,31 +71,43 @@ end
 ---@return savepoint.State
 function state.of_idle(world, call)
   local found = state.of(world, call)
-  if found.busy then
+  if found.call then
     local pattern = "%s cannot be called while the world's %s runs: hooks may call only get, id, roots, add and remove"
-    failure.usage_error(pattern, call, found.busy)
+    failure.usage_error(pattern, call, found.call.name)
   end
   return found
 end
 
-local function with_ids_read(work, world_state, ...)
-  roster.read_ids(world_state)
-  return work(world_state, ...)
+--- Lets a running call's hooks do more. A call goes from "deferring", where adds and removes wait, to "direct", where
+--- they do not, to "open", where hooks may make any call. What was waiting is forgotten. This cannot fail.
+---@param own savepoint.State
+---@param call savepoint.Call
+---@param stage "direct"|"open"
+function state.relax(own, call, stage)
+  call.deferred, call.loading = nil, nil
+  own.call = stage ~= "open" and call
+end
+
+local function with_ids_read(work, call, own, ...)
+  members.read_ids(own)
+  return work(call, own, ...)
 end
 
 --- Calls `work` with the world closed to all but look-ups. Adds and removes wait until it ends.
----@param world_state savepoint.State
----@param call string
----@param work fun(world_state: savepoint.State, ...): any, any
+---@param own savepoint.State
+---@param name string
+---@param work fun(call: savepoint.Call, own: savepoint.State, ...): any, any
 ---@return any, any
-function state.exclusively(world_state, call, work, ...)
-  world_state.busy, world_state.deferred = call, {}
-  local succeeded, first, second = pcall(with_ids_read, work, world_state, ...)
-  world_state.busy, world_state.loading = nil, nil
-  if world_state.deferred and world_state.deferred[1] then -- else no call: memory may have run out
-    roster.catch_up(world_state)
+function state.exclusively(own, name, work, ...)
+  local call = { name = name, deferred = {} }
+  own.call = call
+  local succeeded, first, second = pcall(with_ids_read, work, call, own, ...)
+  own.call = false
+  scopes.close(call)
+  for position = 1, call.deferred and #call.deferred or 0 do
+    local change = call.deferred[position];
+    (change.adds and members.add or members.remove)(own, change.object)
   end
-  world_state.deferred = nil
   if not succeeded then
     error(first, 0)
   end

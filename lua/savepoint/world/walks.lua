@@ -1,57 +1,62 @@
 -- The two ways to walk a live world: to save it, and to see what is there whatever state it is in.
 
 local core = require("savepoint.core")
-local images = require("savepoint.image.images")
+local identity = require("savepoint.world.identity")
 local limits = require("savepoint.base.limits")
 local resources = require("savepoint.world.resources")
-local roster = require("savepoint.world.roster")
+local roots = require("savepoint.world.roots")
+local scopes = require("savepoint.base.scopes")
+
+---@class savepoint.WalkRequest
+---@field roots? any[] Where to start, if not at the world's roots.
+---@field resources? savepoint.Resource[]
+---@field generates? boolean It gives IDs to the objects that have none.
+---@field limits? savepoint.Limits Without these the walk is lenient: it refuses nothing, holds by reference what
+--- cannot be saved, and passes over a hook that raises.
+
+--- What a walk adds to its view.
+---@class savepoint.View
+---@field fixed savepoint.Id[] Those of its fixed objects.
+---@field left_out any[] The roots that are not persistent, unless it was lenient.
+---@field broken table<integer, string> If it was lenient: why an entry's record is empty.
+---@field held? any[] If it was lenient: what it could not save.
 
 local walks = {}
 
---- About how many entries a walk of the whole world will have.
+---@param scope savepoint.Scope
 ---@param state savepoint.State
-local function expected_count(state)
-  return state.roster.walked and state.roster.walked.entry_count
+---@param request savepoint.WalkRequest
+---@param who savepoint.Identity? if not the world's present one
+---@return savepoint.View
+function walks.walk(scope, state, request, who)
+  local view = scopes.finish(scope, core.capture, who or state.identity, {
+    roots = request.roots or roots.list(state.roots),
+    is_whole = not request.roots,
+    resources = request.resources or {},
+    generates = request.generates,
+    limits = request.limits or limits.NONE,
+    lenient = not request.limits,
+    registry = state.registry,
+  })
+  view.fates = {}
+  return view
 end
 
 --- Refuses what cannot be saved, and gives every object an ID.
+---@param scope savepoint.Scope
 ---@param state savepoint.State
 ---@param bounds savepoint.Limits
----@return savepoint.Image
-function walks.to_save(state, bounds)
-  return core.capture(state, {
-    roots = roster.roots(state),
-    resources = resources.for_walk(state, state.unclaimed.resources),
-    unclaimed = state.unclaimed.records,
-    limits = bounds,
-    generates = true,
-    expected_count = expected_count(state),
-  })
-end
-
---- Checks nothing. It holds what cannot be saved by reference, and passes over a hook that raises.
----@param state savepoint.State
----@param request { roots: any[]?, resources: table[]?, generates: boolean? }
----@return savepoint.Image
-function walks.leniently(state, request)
-  return images.with_columns(core.capture(state, {
-    roots = request.roots or roster.roots(state),
-    resources = request.resources or {},
-    generates = request.generates,
-    limits = limits.NONE,
-    lenient = true,
-    expected_count = not request.roots and expected_count(state) or nil,
-    known_children = roster.known_children(state),
-  }))
+---@return savepoint.View
+function walks.to_save(scope, state, bounds)
+  return walks.walk(scope, state, { resources = resources.in_order(state), generates = true, limits = bounds })
 end
 
 --- Brings the world's look-ups up to date.
+---@param scope savepoint.Scope
 ---@param state savepoint.State
 ---@return true
-function walks.refresh(state)
-  local image = walks.leniently(state, { generates = true })
-  core.drop_records(image)
-  roster.learn(state, image)
+function walks.refresh(scope, state)
+  identity.learn(state.identity, walks.walk(scope, state, { generates = true }))
   return true
 end
 

@@ -1,0 +1,197 @@
+// Whether what a record mentions is there: objects, constants, resources and types.
+#include "check/checker.h"
+
+// Why the value at hand cannot become nil; NULL if it can.
+static const char *why_needed(const SpChecker *checker, const SpField *field) {
+  const SpField *holder = sp_check_frame(checker, checker->depth - 1)->field;
+  if (holder && holder->length.type != SP_NONE) {
+    return "the list must keep its length";
+  }
+  bool is_required = field && !field->optional && holder && holder->type == SP_FIELD_RECORD;
+  return is_required ? "the field cannot be empty: declare it optional or weak" : NULL;
+}
+
+static void note_change(const SpChecker *checker) {
+  if (checker->changed) {
+    lua_pushboolean(checker->L, true);
+    lua_rawseti(checker->L, checker->changed, (int)checker->holder);
+  }
+}
+
+// Drops a mention, with a line in the report. With a `refusal`, or where it is needed, that line is a fault instead.
+static bool drop(SpChecker *checker, const SpField *field, SpMessage *line, const char *refusal) {
+  const char *need = why_needed(checker, field);
+  if (refusal || need) {
+    sp_say(line, refusal ? "%s" : ", and %s", refusal ? refusal : need);
+    if (checker->purpose == SP_FOR_REPLAY) { // the fault is the load's, and was not in the data before
+      sp_fail(checker->L, "invalid", "%s", line->text);
+    }
+    sp_check_fault(checker, line);
+  }
+  note_change(checker);
+  lua_pushlstring(checker->L, line->text, line->length);
+  sp_append(checker->L, checker->dropped_links);
+  return true;
+}
+
+static void start_line(const SpChecker *checker, SpMessage *line, uint32_t depth, const char *verb, uint32_t target) {
+  sp_check_locate(checker, line, depth);
+  sp_say(line, "%s ", verb);
+  sp_say_entry(line, checker->image, target);
+}
+
+// A mention, in what the load leaves in the world, of an object that the load takes away.
+static SP_APART bool drop_taken(SpChecker *checker, const SpField *field, uint32_t number, bool owning) {
+  SpMessage line;
+  start_line(checker, &line, 1, owning ? "holds" : "links to", number);
+  const SpChecked *target = sp_checked(checker, number);
+  sp_say(&line, !owning || !target->is_taken ? ", which the load removes"
+                : target->holder > 0         ? ", whose ID a live object has taken"
+                                             : ", which the load gives to another owner");
+  return drop(checker, field, &line, NULL);
+}
+
+// Importing a copy of an owner cannot take its children from the original.
+static SP_APART bool drop_borrowed_child(SpChecker *checker, const SpField *field, uint32_t number) {
+  SpMessage line;
+  start_line(checker, &line, checker->depth, "owns", number);
+  sp_say(&line, ", which is not in the snapshot");
+  return drop(checker, field, &line,
+              checker->drops_dangling ? NULL
+                                      : ": take the snapshot with roots, or drop the child with dangling = \"drop\"");
+}
+
+static SP_APART bool drop_link(SpChecker *checker, const SpField *field, uint32_t number) {
+  const SpChecked *target = sp_checked(checker, number);
+  bool is_saving = checker->purpose == SP_FOR_SAVE;
+  bool is_transient = target->kind && target->kind->transient;
+  const char *refusal =
+      is_saving ? ": put it under an object's children, give it to world:add, or drop the link with dangling = \"drop\""
+                : ": add its record, or drop the link with dangling = \"drop\"";
+  SpMessage line;
+  start_line(checker, &line, checker->depth, "links to", number);
+  sp_say(&line, target->fate >= SP_UNKNOWN      ? ", which is skipped"
+                : is_transient                  ? ", which is not persistent"
+                : is_saving || checker->partial ? ", which is not in the world"
+                                                : ", which is not in the save");
+  bool may_drop = checker->drops_dangling || (field && field->weak) || target->fate >= SP_UNKNOWN || is_transient;
+  return drop(checker, field, &line, may_drop ? NULL : refusal);
+}
+
+static void claim(SpChecker *checker, uint32_t number) {
+  SpChecked *child = sp_checked(checker, number);
+  uint32_t owner = child->holder > 0 ? child->holder : sp_entry(checker->image, number)->parent;
+  if (owner > 0 && owner != checker->record + 1) {
+    SpMessage message;
+    sp_check_locate(checker, &message, checker->depth);
+    sp_say_two_owners(&message, checker->image, number, owner - 1);
+    sp_check_fault(checker, &message);
+  } else {
+    child->holder = checker->record + 1;
+  }
+  checker->claims++;
+}
+
+static bool check_live_link(SpChecker *checker, const SpField *field, uint32_t number, bool owning) {
+  const SpChecked *target = sp_checked(checker, number);
+  owning |= target->holder == checker->record + 1;
+  if (target->fate == SP_REMOVED || (owning && target->is_taken)) {
+    return drop_taken(checker, field, number, owning);
+  }
+  if (target->fate == SP_REPLACED) {
+    note_change(checker);
+  }
+  return target->fate == SP_MISSING && drop_link(checker, field, number);
+}
+
+bool sp_check_link(SpChecker *checker, const SpField *field, const SpToken *token, bool owning) {
+  const SpImage *image = checker->image;
+  uint32_t number = token->number;
+  if (field && field->type != SP_FIELD_LINK) {
+    sp_check_expected(checker, field->expected, token);
+  }
+  if (number >= sp_entry_count(image)) { // the save dropped this link, and said so then
+    if (field && why_needed(checker, field)) {
+      sp_check_expected(checker, field->expected, &(SpToken){.tag = SP_TAG_NIL});
+    }
+    return true;
+  }
+  if (number < image->resource_count) {
+    sp_malformed(&checker->cursor, "a link is to a resource");
+  }
+  if (checker->purpose == SP_FOR_REPLAY) {
+    return check_live_link(checker, field, number, owning);
+  }
+  SpChecked *target = sp_checked(checker, number);
+  if (owning && (target->fate == SP_BORROWED)) {
+    return drop_borrowed_child(checker, field, number);
+  }
+  if (number < image->record_count ? target->fate >= SP_UNKNOWN
+                                   : target->fate != SP_FOUND && target->fate != SP_BORROWED) {
+    return drop_link(checker, field, number);
+  }
+  target->is_mentioned |= sp_entry(image, number)->parent == checker->record + 1;
+  if (owning) {
+    claim(checker, number);
+  }
+  if (checker->needs && why_needed(checker, field)) {
+    sp_add_edge(checker, checker->needs, number + 1);
+  }
+  if (field && field->choices.count > 0 && !(target->kind && sp_may_choose(field, &target->kind->name))) {
+    sp_check_expected(checker, field->expected, token);
+  }
+  return false;
+}
+
+enum { LOOKED_UP = 1, A_CONSTANT = 2, A_RESOURCE = 4, A_CLASS_ALONE = 8 };
+
+// What the game has registered under the token's name. Where there is no registry, names are not checked.
+static unsigned look_up_name(SpChecker *checker, const SpToken *token) {
+  lua_State *L = checker->L;
+  uint8_t *known = &checker->names.data[token->number];
+  if (*known == 0 && lua_istable(L, checker->registry)) {
+    int top = lua_gettop(L);
+    static const char *const TABLES[] = {"constants", "resource_values", "types"};
+    for (int i = 0; i < 3; i++) {
+      lua_getfield(L, checker->registry, TABLES[i]);
+      sp_push_id(L, &token->scalar);
+      *known |= sp_rawget(L, -2) == LUA_TNIL ? 0 : A_CONSTANT << i;
+    }
+    if ((*known & A_CLASS_ALONE) && sp_flag_field(L, lua_gettop(L), "decode")) {
+      *known ^= A_CLASS_ALONE;
+    }
+    *known |= LOOKED_UP;
+    lua_settop(L, top);
+  }
+  return *known ? *known : A_CONSTANT | A_RESOURCE;
+}
+
+bool sp_check_name(SpChecker *checker, const SpField *field, const SpToken *token) {
+  bool is_constant = token->tag == SP_TAG_CONSTANT;
+  if (field) {
+    sp_check_expected(checker, field->expected, token);
+  }
+  if (look_up_name(checker, token) & (is_constant ? A_CONSTANT : A_RESOURCE)) {
+    return false;
+  }
+  SpMessage line;
+  sp_check_locate(checker, &line, checker->depth);
+  sp_say(&line, is_constant ? "mentions the constant " : "mentions the resource ");
+  sp_say_scalar(&line, &token->scalar);
+  sp_say(&line, ", which the game lacks");
+  return drop(checker, NULL, &line, checker->refuses_unknown ? "" : NULL);
+}
+
+void sp_check_typed(SpChecker *checker, const SpField *field, const SpToken *token) {
+  if (field && (field->type != SP_FIELD_TYPED || !sp_may_choose(field, &token->scalar))) {
+    sp_check_expected(checker, field->expected, token);
+  }
+  if (look_up_name(checker, token) & A_CLASS_ALONE) {
+    SpCursor ahead = checker->cursor;
+    SpToken value = {0};
+    sp_take_token(&ahead, &value);
+    if (!sp_is_table(value.tag) && value.tag != SP_TAG_SAME) {
+      sp_check_expected(checker, "its type's value to be a table", &value);
+    }
+  }
+}

@@ -1,0 +1,155 @@
+// The IDs of the objects that a walk finds. Own IDs come first, and a generated one gives way to them.
+#include "base/prefetch.h"
+#include "identity/identity.h"
+
+static const SpKind *kind_of(const SpFinder *finder, uint32_t number) {
+  return sp_kind_numbered(finder, sp_entry(finder->image, number)->kind);
+}
+
+static bool is_fixed(const SpFinder *finder, uint32_t number) {
+  return kind_of(finder, number)->fixed && !kind_of(finder, number)->transient;
+}
+
+static SP_APART void refuse_own_id(const SpFinder *finder, uint32_t number, int id) {
+  lua_State *L = finder->identity.L;
+  SpMessage message;
+  sp_message_start(&message);
+  sp_say(&message, "%s: expected an integer or a string that is not blank, got ",
+         lua_tostring(L, finder->identity.id_key));
+  sp_say_value(&message, L, id);
+  sp_fail_entry(L, finder->image, number, "invalid", message.text);
+}
+
+// The slot after `object` has what is in its ID field.
+SP_INLINE void take_id(SpFinder *finder, uint32_t number, int object) {
+  lua_State *L = finder->identity.L;
+  SpImage *image = finder->image;
+  SpScalar id = sp_to_scalar(L, object + 1);
+  bool is_own = sp_is_id(&id);
+  bool has_record = number < image->record_count || image->record_count == 0; // which is set at the end
+  if (!is_own && id.type != SP_NONE && !finder->lenient && has_record) {
+    refuse_own_id(finder, number, object + 1);
+  }
+  if (finder->any_generated || !is_own) {
+    SpScalar generated = sp_push_generated_id(&finder->identity, object);
+    // What an import generated is written on the object, but must still give way.
+    if (!is_own || (sp_compare_scalars(&id, &generated) == 0 && !is_fixed(finder, number))) {
+      sp_entry(image, number)->flags |= SP_ENTRY_GENERATED;
+      id = generated;
+    }
+    lua_pop(L, 1);
+  }
+  sp_set_id(L, image->ids, number, id);
+}
+
+// A batch at a time and in stages, so that the waits for the objects, their fields and their IDs overlap.
+void sp_read_ids(SpFinder *finder, uint32_t end) {
+  lua_State *L = finder->identity.L;
+  const SpImage *image = finder->image;
+  int top = lua_gettop(L);
+  luaL_checkstack(L, 2 * SP_PREFETCH_BATCH + LUA_MINSTACK, NULL);
+  while (finder->named < end) {
+    uint32_t first = finder->named;
+    int batch = end - first < SP_PREFETCH_BATCH ? (int)(end - first) : SP_PREFETCH_BATCH;
+    sp_prefetch_items(L, finder->objects, first + (uint32_t)batch + 1, sp_entry_count(image));
+    for (int i = 0; i < batch; i++) {
+      lua_rawgeti(L, finder->objects, (int)first + i + 1);
+      sp_look_up(L, top + 1 + 2 * i, finder->identity.id_key,
+                 sp_entry(image, first + (uint32_t)i)->flags & SP_ENTRY_INERT);
+      sp_prefetch_value(L, -1);
+    }
+    for (int i = 0; i < batch; i++) {
+      take_id(finder, finder->named++, top + 1 + 2 * i);
+    }
+    lua_settop(L, top);
+  }
+}
+
+static SP_APART void refuse_nameless(const SpFinder *finder, uint32_t number) {
+  lua_State *L = finder->identity.L;
+  SpMessage message;
+  sp_message_start(&message);
+  sp_say_entry_and_place(&message, finder->image, number);
+  sp_fail(L, "invalid", "%s: it cannot be spawned, so it needs a %s of its own%s", message.text,
+          lua_tostring(L, finder->identity.id_key),
+          sp_entry(finder->image, number)->kind > 0
+              ? ""
+              : "; give it one, or register a kind for it (a subclass needs its own)");
+}
+
+// Returns whether any object is left for later.
+static bool index_own_ids(const SpFinder *finder, int fixed) {
+  lua_State *L = finder->identity.L;
+  SpImage *image = finder->image;
+  bool any_left = false;
+  for (uint32_t i = image->resource_count; i < image->record_count; i++) {
+    if ((sp_entry(image, i)->flags & SP_ENTRY_GENERATED) || kind_of(finder, i)->transient) {
+      if (!finder->lenient && is_fixed(finder, i)) {
+        refuse_nameless(finder, i);
+      }
+      any_left = true;
+      continue;
+    }
+    if (!finder->lenient) {
+      sp_index_object(L, image, i, finder->max_id_bytes);
+    } else if (sp_index_id(L, image->ids, i) != SP_NO_ENTRY) {
+      continue;
+    }
+    if (is_fixed(finder, i)) {
+      sp_push_id_at(L, image->ids, i);
+      sp_append(L, fixed);
+    }
+  }
+  return any_left;
+}
+
+// Indexes the objects that were left for later, persistent or not. A generated ID that is taken is forgotten.
+static void index_the_rest(const SpFinder *finder, bool transient) {
+  lua_State *L = finder->identity.L;
+  SpImage *image = finder->image;
+  int id = sp_push_field(L, finder->identity.table, "fixed");
+  bool any_reserved = !sp_is_empty(L, id) || !sp_is_empty(L, sp_push_field(L, finder->identity.table, "kept"));
+  for (uint32_t i = image->resource_count; i < image->record_count; i++) {
+    bool is_generated = sp_entry(image, i)->flags & SP_ENTRY_GENERATED;
+    if (kind_of(finder, i)->transient != transient || !(transient || is_generated) ||
+        sp_id_at(image->ids, i).type == SP_NONE) {
+      continue;
+    }
+    lua_settop(L, id - 1);
+    sp_push_id_at(L, image->ids, i);
+    bool is_reserved = is_generated && any_reserved && sp_is_reserved(&finder->identity, id);
+    if ((is_reserved || sp_index_id(L, image->ids, i) != SP_NO_ENTRY) && is_generated) {
+      sp_set_id(L, image->ids, i, (SpScalar){.type = SP_NONE});
+    }
+  }
+  lua_settop(L, id - 1);
+}
+
+static void generate(const SpFinder *finder, uint32_t number) {
+  lua_State *L = finder->identity.L;
+  SpImage *image = finder->image;
+  uint32_t parent = sp_entry(image, number)->parent;
+  lua_rawgeti(L, finder->objects, (int)number + 1);
+  int object = lua_gettop(L);
+  lua_rawgeti(L, finder->objects, (int)parent);
+  sp_set_id(L, image->ids, number, sp_push_new_id(&finder->identity, object, (SpTakenIds){.lists = {image->ids}}));
+  sp_index_object(L, image, number, finder->max_id_bytes);
+  sp_give_id(&finder->identity, object, object + 1);
+  lua_settop(L, object - 1);
+}
+
+void sp_index_walk(SpFinder *finder, int view, bool generates) {
+  lua_State *L = finder->identity.L;
+  SpImage *image = finder->image;
+  sp_reserve_index(L, image->ids, image->record_count);
+  if (!index_own_ids(finder, sp_push_new_field(L, view, "fixed", 0))) {
+    return;
+  }
+  index_the_rest(finder, false);
+  index_the_rest(finder, true);
+  for (uint32_t i = image->resource_count; generates && i < image->record_count; i++) {
+    if (sp_id_at(image->ids, i).type == SP_NONE && !is_fixed(finder, i)) {
+      generate(finder, i);
+    }
+  }
+}

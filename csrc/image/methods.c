@@ -1,0 +1,128 @@
+// What Lua may ask an image. types/core.lua says what each method returns.
+#include "image/image.h"
+
+enum { IMAGE = 1, ARGUMENT };
+
+static int push_entry(lua_State *L, uint32_t number) {
+  if (number == SP_NO_ENTRY) {
+    lua_pushnil(L);
+  } else {
+    sp_push_integer(L, number + 1);
+  }
+  return 1;
+}
+
+static int counts(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  sp_push_integer(L, image->resource_count);
+  sp_push_integer(L, image->record_count);
+  sp_push_integer(L, sp_entry_count(image));
+  return 3;
+}
+
+static int find(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  uint32_t number = sp_find_id(image->ids, sp_to_scalar(L, ARGUMENT));
+  return push_entry(L, number < image->record_count ? number : SP_NO_ENTRY);
+}
+
+static int id(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  sp_push_id_at(L, image->ids, sp_to_entry(L, ARGUMENT));
+  return 1;
+}
+
+static int ids(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  bool has_list = lua_istable(L, ARGUMENT);
+  uint32_t count = has_list ? (uint32_t)sp_rawlen(L, ARGUMENT) : sp_entry_count(image);
+  lua_createtable(L, (int)count, 0);
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t number = i;
+    if (has_list) {
+      lua_rawgeti(L, ARGUMENT, (int)i + 1);
+      number = sp_to_entry(L, -1);
+      lua_pop(L, 1);
+    }
+    sp_push_id_at(L, image->ids, number);
+    lua_rawseti(L, -2, (int)i + 1);
+  }
+  return 1;
+}
+
+static int highest_id(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  int64_t highest = 0;
+  for (uint32_t i = 0; i < sp_entry_count(image); i++) {
+    SpScalar each = sp_id_at(image->ids, i);
+    if (each.type == SP_INTEGER && each.integer > highest && each.integer < INT64_C(1) << 52) {
+      highest = each.integer;
+    }
+  }
+  sp_push_integer(L, highest);
+  return 1;
+}
+
+static int parent(lua_State *L) {
+  return push_entry(L, sp_entry(sp_to_box(L, IMAGE), sp_to_entry(L, ARGUMENT))->parent - 1);
+}
+
+static int kind(lua_State *L) {
+  sp_push_integer(L, sp_entry(sp_to_box(L, IMAGE), sp_to_entry(L, ARGUMENT))->kind);
+  return 1;
+}
+
+static int kind_names(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  lua_createtable(L, (int)sp_id_count(&image->kind_names) - 1, 0);
+  for (uint32_t i = 1; i < sp_id_count(&image->kind_names); i++) {
+    sp_push_id_at(L, &image->kind_names, i);
+    lua_rawseti(L, -2, (int)i);
+  }
+  return 1;
+}
+
+static int order(lua_State *L) {
+  sp_push_entries(L, &((const SpImage *)sp_to_box(L, IMAGE))->order);
+  return 1;
+}
+
+static int roots(lua_State *L) {
+  sp_push_entries(L, &((const SpImage *)sp_to_box(L, IMAGE))->roots);
+  return 1;
+}
+
+static int linked_outside(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  lua_newtable(L);
+  for (SpCursor cursor = sp_cursor(L, &image->document, 0); cursor.at < cursor.end;) {
+    SpToken token = sp_pass_token(&cursor);
+    if (token.tag == SP_TAG_LINK && token.number >= image->record_count && token.number < sp_entry_count(image)) {
+      lua_pushboolean(L, true);
+      lua_rawseti(L, -2, (int)token.number + 1);
+    }
+  }
+  return 1;
+}
+
+static int describe(lua_State *L) {
+  SpMessage message;
+  sp_message_start(&message);
+  sp_say_entry(&message, sp_to_box(L, IMAGE), sp_to_entry(L, ARGUMENT));
+  lua_pushlstring(L, message.text, message.length);
+  return 1;
+}
+
+const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},
+                                     {"find", find},
+                                     {"id", id},
+                                     {"ids", ids},
+                                     {"highest_id", highest_id},
+                                     {"parent", parent},
+                                     {"kind", kind},
+                                     {"kind_names", kind_names},
+                                     {"order", order},
+                                     {"roots", roots},
+                                     {"linked_outside", linked_outside},
+                                     {"describe", describe},
+                                     {NULL, NULL}};

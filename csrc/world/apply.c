@@ -1,0 +1,212 @@
+// The loops of a load that touch every object. Each takes a view, a list of its entries, and the first and last
+// positions in that list to do now, so a load can pause between any two records.
+#include "base/prefetch.h"
+#include "identity/identity.h"
+#include "world/world.h"
+
+enum { VIEW = 1, ENTRIES, FIRST, LAST, REST };
+
+// A record with more keys than this is a collection, which a hook will not copy into its object.
+enum { MOST_PRESIZED = 64, CACHED_METATABLES = 16 };
+
+typedef struct {
+  const void *address;
+  bool inert, has_newindex;
+} Metatable;
+
+typedef struct {
+  lua_State *L;
+  SpImage *image;
+  int objects, kinds, own_kinds, name;
+  int position, last;
+  uint32_t entry;
+  int kind, object;     // the slots of the entry at hand
+  Metatable *metatable; // the object's
+  Metatable cache[CACHED_METATABLES + 1];
+} Loop;
+
+static void open_loop(Loop *loop, lua_State *L, int name) {
+  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+  *loop = (Loop){.L = L, .image = sp_view_image(L, VIEW), .name = name};
+  loop->position = (int)lua_tointeger(L, FIRST) - 1;
+  loop->last = (int)lua_tointeger(L, LAST);
+  loop->objects = sp_push_field(L, VIEW, "objects");
+  loop->kinds = sp_push_field(L, VIEW, "kinds");
+  loop->own_kinds = sp_push_field(L, VIEW, "own_kinds");
+  loop->kind = loop->own_kinds + 1;
+  loop->object = loop->kind + 1;
+}
+
+// Moves on to the next entry, and leaves its kind and its object, or nil, on top of the stack.
+SP_INLINE bool next_entry(Loop *loop) {
+  lua_State *L = loop->L;
+  lua_settop(L, loop->own_kinds);
+  if (++loop->position > loop->last) {
+    return false;
+  }
+  lua_rawgeti(L, ENTRIES, loop->position);
+  loop->entry = sp_to_entry(L, -1);
+  lua_pop(L, 1);
+  if (sp_rawgeti(L, loop->own_kinds, loop->entry + 1) == LUA_TNIL) {
+    lua_pop(L, 1);
+    lua_rawgeti(L, loop->kinds, (int)sp_entry(loop->image, loop->entry)->kind);
+  }
+  if (loop->position % SP_PREFETCH_BATCH == 0) { // entries mostly follow one another
+    sp_prefetch_items(L, loop->objects, loop->entry + SP_PREFETCH_BATCH, loop->image->record_count);
+  }
+  lua_rawgeti(L, loop->objects, (int)loop->entry + 1);
+  return true;
+}
+
+SP_INLINE void find_metatable(Loop *loop) {
+  lua_State *L = loop->L;
+  bool is_table = lua_istable(L, loop->object);
+  if (!is_table || !lua_getmetatable(L, loop->object)) {
+    loop->metatable = &loop->cache[CACHED_METATABLES];
+    *loop->metatable = (Metatable){.inert = is_table, .has_newindex = !is_table};
+    return;
+  }
+  const void *address = lua_topointer(L, -1);
+  loop->metatable = &loop->cache[(sp_address_key(address) * SP_GOLDEN_RATIO >> 32) % CACHED_METATABLES];
+  if (loop->metatable->address != address) {
+    *loop->metatable =
+        (Metatable){address, sp_is_inert(L, loop->object), luaL_getmetafield(L, loop->object, "__newindex")};
+  }
+  lua_settop(L, loop->object);
+}
+
+// Pushes the hook that the kind gives, or else the object's own, and says whether there is one.
+SP_INLINE bool push_hook(Loop *loop) {
+  lua_State *L = loop->L;
+  find_metatable(loop);
+  lua_pushvalue(L, loop->name);
+  if (sp_rawget(L, loop->kind) != LUA_TNIL) {
+    return true;
+  }
+  lua_pop(L, 1);
+  return sp_look_up_hook(L, loop->object, loop->name, loop->metatable->inert);
+}
+
+// find_hooks(view, entries, first, last, name, calls): adds to `calls` the entry, the object and the hook of each that
+// has one. With no `calls`, it returns the first entry that has neither the hook nor a kind that can set fields.
+static int find_hooks(lua_State *L) {
+  enum { NAME = REST, CALLS };
+  lua_settop(L, CALLS);
+  bool collects = lua_istable(L, CALLS);
+  int count = collects ? (int)sp_rawlen(L, CALLS) : 0;
+  Loop loop;
+  for (open_loop(&loop, L, NAME); next_entry(&loop);) {
+    if (lua_isnil(L, loop.object)) {
+      continue;
+    }
+    bool found = push_hook(&loop);
+    if (found && collects) {
+      sp_push_integer(L, loop.entry + 1);
+      lua_rawseti(L, CALLS, count + 1);
+      lua_pushvalue(L, loop.object);
+      lua_rawseti(L, CALLS, count + 2);
+      lua_rawseti(L, CALLS, count += 3);
+    } else if (!found && !collects && !sp_flag_field(L, loop.kind, "set_fields")) {
+      sp_push_integer(L, loop.entry + 1);
+      return 1;
+    }
+  }
+  return 0;
+}
+
+// spawn_blanks(view, entries, first, last, ids, id_field): makes a table for each entry, with the ID at its position
+// in `ids` and room for its record's fields. It returns the position of the first whose kind needs the game's code.
+static int spawn_blanks(lua_State *L) {
+  enum { IDS = REST, ID_FIELD, BLANK_KEY };
+  lua_settop(L, ID_FIELD);
+  lua_pushliteral(L, "blank_metatable");
+  Loop loop;
+  for (open_loop(&loop, L, 0); next_entry(&loop);) {
+    lua_pushvalue(L, BLANK_KEY);
+    if (sp_rawget(L, loop.kind) != LUA_TTABLE) {
+      break;
+    }
+    SpCursor cursor = sp_cursor(L, &loop.image->document, sp_entry(loop.image, loop.entry)->offset);
+    SpToken token = {0};
+    sp_take_table(&cursor, &token, *cursor.at++);
+    lua_createtable(L, 0, 1 + (token.keys && token.count < MOST_PRESIZED ? (int)token.count : 0));
+    lua_pushvalue(L, ID_FIELD);
+    lua_rawgeti(L, IDS, loop.position);
+    lua_rawset(L, -3);
+    lua_pushvalue(L, -2);
+    lua_setmetatable(L, -2);
+    lua_rawseti(L, loop.objects, (int)loop.entry + 1);
+  }
+  lua_pushinteger(L, loop.position);
+  return 1;
+}
+
+enum { READ = REST, PROGRESS, IDENTITY, NEW_IDS, APPLY_KEY, HANDLER };
+
+// Reads the record straight into an object that has declared fields and no hook, and makes no table for its data.
+static bool read_into_object(const Loop *loop) {
+  lua_State *L = loop->L;
+  if (loop->metatable->has_newindex || !lua_iscfunction(L, READ) ||
+      sp_getfield(L, loop->kind, "optional_names") == LUA_TNIL) {
+    return false;
+  }
+  for (int i = 1, names = lua_gettop(L); sp_rawgeti(L, names, i) != LUA_TNIL; i++) {
+    lua_pushnil(L);
+    lua_rawset(L, loop->object);
+  }
+  lua_pushvalue(L, READ);
+  sp_push_integer(L, loop->entry + 1);
+  lua_pushvalue(L, loop->object);
+  lua_call(L, 2, 0);
+  return true;
+}
+
+static void apply_record(Loop *loop) {
+  lua_State *L = loop->L;
+  if (!push_hook(loop)) {
+    if (read_into_object(loop)) {
+      return;
+    }
+    if (sp_getfield(L, loop->kind, "set_fields") == LUA_TNIL) {
+      sp_fail(L, "invalid", "it has no apply_save_data, and its kind declares no fields");
+    }
+  }
+  lua_pushvalue(L, loop->object);
+  lua_pushvalue(L, READ);
+  sp_push_integer(L, loop->entry + 1);
+  lua_call(L, 1, 1); // outside the hook's protected call, so that a failure in reading keeps its own code
+  if (!sp_call_game_code(L, 2, 0, HANDLER)) {
+    sp_fail_hook(L, "", "apply_save_data");
+  }
+}
+
+// apply(view, entries, first, last, read, progress, identity, new_ids): gives each object what read(entry) returns.
+// progress[1] is the position that it has come to. With an identity, each object ends with the entry's ID, or with
+// the one that `new_ids` has for it.
+static int apply(lua_State *L) {
+  lua_settop(L, NEW_IDS);
+  lua_pushliteral(L, "apply_save_data");
+  sp_push_traceback_handler(L);
+  SpIdentity identity = {0};
+  if (lua_istable(L, IDENTITY)) {
+    sp_identity_open(&identity, L, IDENTITY);
+  }
+  Loop loop;
+  for (open_loop(&loop, L, APPLY_KEY); next_entry(&loop);) {
+    lua_pushinteger(L, loop.position);
+    lua_rawseti(L, PROGRESS, 1);
+    apply_record(&loop);
+    if (identity.L && loop.entry >= loop.image->resource_count) {
+      bool is_new = lua_istable(L, NEW_IDS) && sp_rawgeti(L, NEW_IDS, loop.entry + 1);
+      sp_restore_id(&identity, loop.object, loop.metatable->inert,
+                    is_new ? sp_to_scalar(L, -1) : sp_id_at(loop.image->ids, loop.entry));
+    }
+  }
+  return 0;
+}
+
+void sp_add_apply_functions(lua_State *L) {
+  static const luaL_Reg FUNCTIONS[] = {
+      {"find_hooks", find_hooks}, {"spawn_blanks", spawn_blanks}, {"apply", apply}, {NULL, NULL}};
+  luaL_setfuncs(L, FUNCTIONS, 0);
+}

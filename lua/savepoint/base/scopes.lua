@@ -1,0 +1,69 @@
+-- A scope holds the C memory of one call, and frees it when the call ends, however it ends. It also says where long
+-- work may pause.
+
+local core = require("savepoint.core")
+
+---@class savepoint.Scope
+---@field [integer] userdata The core adds each box that it makes.
+---@field batch? integer How many records to do between pauses. Without it there are none.
+---@field pause? fun()
+
+local scopes = {}
+
+--- It allocates nothing, since memory may have run out.
+---@param scope savepoint.Scope
+function scopes.close(scope)
+  for position = #scope, 1, -1 do
+    core.free(scope[position])
+  end
+end
+
+--- Calls `work` with a new scope, and returns its one result.
+---@param work fun(scope: savepoint.Scope, ...): any
+---@return any
+function scopes.run(work, ...)
+  local scope = {}
+  local succeeded, result = pcall(work, scope, ...)
+  scopes.close(scope)
+  if not succeeded then
+    error(result, 0)
+  end
+  return result
+end
+
+--- Runs one of the core's tasks to its end. A task returns its result, or a function that goes on with it.
+---@param scope savepoint.Scope
+---@param task function
+---@return savepoint.View
+function scopes.finish(scope, task, ...)
+  local result = task(scope, ...)
+  while type(result) == "function" do
+    scope.pause()
+    result = result()
+  end
+  return result
+end
+
+---@param scope savepoint.Scope
+---@param count integer
+---@param first integer
+---@return integer last of the batch that starts at `first`, after a pause if it is not the first
+function scopes.next_batch(scope, count, first)
+  if not scope.batch then
+    return count
+  elseif first > 1 then
+    scope.pause()
+  end
+  return math.min(count, first + scope.batch - 1)
+end
+
+--- Call it before each step of a loop over records.
+---@param scope savepoint.Scope
+---@param step integer
+function scopes.pace(scope, step)
+  if scope.batch and step % scope.batch == 0 then
+    scope.pause()
+  end
+end
+
+return scopes

@@ -1,0 +1,206 @@
+-- Makes what a load has applied into the world: its roots, its index and its kept records. Then come the last hooks.
+
+local absent = require("savepoint.load.absent")
+local core = require("savepoint.core")
+local find_newcomers = require("savepoint.load.newcomers")
+local hooks = require("savepoint.load.hooks")
+local identity = require("savepoint.world.identity")
+local members = require("savepoint.world.members")
+local roots = require("savepoint.world.roots")
+local state_of_world = require("savepoint.world.state")
+local tables = require("savepoint.base.tables")
+local views = require("savepoint.image.views")
+local walks = require("savepoint.world.walks")
+
+--- What `prepare` works out, so that `switch` has nothing left that can fail.
+---@class savepoint.Outcome
+---@field newcomers? savepoint.View
+---@field unwanted integer[] Entries of that.
+---@field new_roots any[]
+---@field removed table<any, true> What hooks took out of the world meanwhile.
+---@field roots? savepoint.Roots An import only adds to the present ones.
+---@field known? savepoint.View The next index.
+---@field wakes savepoint.Calls[]
+
+---@class savepoint.Load
+---@field outcome savepoint.Outcome
+
+local commit = {}
+
+--- What constructors and hooks have added follows `absent`, like what was in the world before.
+---@param load savepoint.Load
+---@return savepoint.Outcome
+local function judge_newcomers(load)
+  local view, entries, removed = find_newcomers(load)
+  local outcome = { newcomers = view, unwanted = {}, new_roots = {}, removed = removed, wakes = {} }
+  if not view then
+    return outcome
+  end
+  local is_taken, stays = tables.set_of(load.live and load.live.image:ids(load.staying) or {}), {}
+  for _, entry in ipairs(entries) do
+    local id, owner_stays = view.image:id(entry), stays[view.image:parent(entry)]
+    local clashes = is_taken[id] or views.find(load.saved, id) and not views.kind(view, entry).transient
+    stays[entry] = load.imports or not clashes and absent.stays(load, view, entry, owner_stays)
+    if not stays[entry] then
+      table.insert(outcome.unwanted, entry)
+    elseif not owner_stays then
+      table.insert(outcome.new_roots, view.objects[entry])
+    end
+    absent.report(load, view, entry, id, stays[entry])
+  end
+  return outcome
+end
+
+--- The roots for certain, and the objects that are roots if nothing owns them any longer.
+---@param load savepoint.Load
+---@return any[] certain
+---@return any[] doubtful
+local function list_roots(load)
+  local saved, live, certain, doubtful = load.saved, load.live --[[@as savepoint.View]], {}, {}
+  local leaves = tables.set_of(load.leaving)
+  for _, entry in ipairs(load.partial and live and live.image:roots() or {}) do
+    certain[#certain + 1] = not leaves[entry] and live.objects[entry] or nil
+  end
+  for _, entry in ipairs(saved.image:roots()) do
+    certain[#certain + 1] = saved.objects[entry]
+  end
+  for _, entry in ipairs(load.staying) do
+    if load.state.roots.places[live.objects[entry]] then
+      certain[#certain + 1] = live.objects[entry]
+    elseif not views.kind(live, entry).transient then
+      doubtful[#doubtful + 1] = live.objects[entry]
+    end
+  end
+  for _, entry in ipairs(saved.loose) do
+    doubtful[#doubtful + 1] = saved.objects[entry]
+  end
+  return certain, doubtful
+end
+
+--- Walks what has been loaded, and adds to `certain` each doubtful object that nothing owns.
+---@param load savepoint.Load
+---@param certain any[]
+---@param doubtful any[]
+---@return savepoint.View
+local function walk_loaded(load, certain, doubtful)
+  local request = { roots = tables.append(tables.merge(certain), doubtful), generates = not load.imports }
+  local view = walks.walk(load.scope, load.state, request, load.identity)
+  for _, entry in ipairs(view.image:roots()) do
+    certain[#certain + 1] = not view.image:parent(entry) and view.objects[entry] or nil
+  end
+  return view
+end
+
+---@param load savepoint.Load
+---@param outcome savepoint.Outcome
+local function prepare_import(load, outcome)
+  local saved, certain, doubtful = load.saved, {}, {}
+  local _, record_count = saved.image:counts()
+  for _, entry in ipairs(load.spawns) do
+    local parent = saved.holders[entry] or saved.image:parent(entry)
+    certain[#certain + 1] = (not parent or parent > record_count) and saved.objects[entry] or nil
+    core.give_id(load.identity, saved.objects[entry], load.copy_ids[entry])
+  end
+  for _, entry in ipairs(saved.loose) do
+    doubtful[#doubtful + 1] = saved.image:parent(entry) <= record_count and saved.objects[entry] or nil
+  end
+  if doubtful[1] then
+    walk_loaded(load, certain, doubtful)
+  end
+  outcome.new_roots = tables.append(certain, outcome.new_roots)
+end
+
+---@param load savepoint.Load
+---@param outcome savepoint.Outcome
+local function prepare_world(load, outcome)
+  local saved, live, who = load.saved, load.live --[[@as savepoint.View]], load.identity
+  who.kept = load.kept and load.kept.ids or {}
+  identity.restart_fixed(who, live.fixed, not load.partial and saved.gone or nil)
+  for _, new in ipairs(load.new_ids) do
+    core.give_id(who, new.object, new.id, new.owner)
+  end
+  local certain, doubtful = list_roots(load)
+  tables.append(certain, outcome.new_roots)
+  if load.partial or load.staying[1] or doubtful[1] or outcome.new_roots[1] then
+    outcome.known = walk_loaded(load, certain, doubtful)
+  else -- the world is just the save
+    saved.fixed = tables.filter(live.fixed, function(id)
+      return rawequal(saved.objects[saved.image:find(id)], live.objects[live.image:find(id)])
+    end)
+    outcome.known = saved
+  end
+  outcome.roots, outcome.new_roots = roots.new(certain), {}
+end
+
+--- A save_kind that a load wrote gives way to `kind_of` from now on, unless the two disagree already.
+---@param who savepoint.Identity
+---@param stamped any[]
+local function note_stamps(who, stamped)
+  for _, object in ipairs(stamped) do
+    local stamp, answered, name = rawget(object, "save_kind"), core.call(who.kind_of, object)
+    local kind = answered and who.kind_by_name[name]
+    who.stamped_kinds[object] = (not kind or kind.name == stamp) and stamp or nil
+  end
+end
+
+--- It changes nothing that a rollback needs.
+---@param load savepoint.Load
+function commit.prepare(load)
+  note_stamps(load.identity, load.stamped)
+  local outcome = judge_newcomers(load);
+  (load.imports and prepare_import or prepare_world)(load, outcome)
+  for position = #load.parts, 1, -1 do
+    local part = load.parts[position]
+    table.insert(outcome.wakes, hooks.find(load.scope, part.view, part.entries, "after_load"))
+  end
+  load.outcome = outcome
+end
+
+--- After this there is no way back.
+---@param load savepoint.Load
+function commit.switch(load)
+  local state, outcome = load.state, load.outcome
+  if outcome.known then
+    identity.learn(load.identity, outcome.known)
+  end
+  state.identity, state.roots, state.kept = load.identity, outcome.roots or state.roots, load.kept
+  state_of_world.relax(state, load.scope, "direct")
+end
+
+--- Adds an import's objects, and makes the removes that hooks asked for.
+---@param load savepoint.Load
+function commit.catch_up(load)
+  local state, outcome, copies = load.state, load.outcome, {}
+  for position, entry in ipairs(load.imports and load.spawns or {}) do
+    copies[position] = load.saved.objects[entry]
+  end
+  if copies[1] then
+    identity.enter(state.identity, copies)
+  end
+  for _, object in ipairs(outcome.new_roots) do
+    members.add(state, object)
+  end
+  for object in pairs(outcome.removed) do
+    members.remove(state, object)
+  end
+end
+
+---@param load savepoint.Load
+function commit.unload(load)
+  local outcome = load.outcome
+  if outcome.newcomers then
+    hooks.unload(load.scope, load.identity, outcome.newcomers, outcome.unwanted, load.problems)
+  end
+  if load.leaving[1] then
+    hooks.unload(load.scope, load.identity, load.live, load.leaving, load.problems)
+  end
+end
+
+--- An after_load hook may make any call, even another load.
+---@param load savepoint.Load
+function commit.wake(load)
+  state_of_world.relax(load.state, load.scope, "open")
+  hooks.wake(load.scope, load.outcome.wakes, load.problems)
+end
+
+return commit

@@ -1,0 +1,123 @@
+-- Matches the save with the world, and then checks it: what its links may do depends on what is skipped.
+
+local check_skipped = require("savepoint.load.skipped")
+local checks = require("savepoint.image.checks")
+local core = require("savepoint.core")
+local identity = require("savepoint.world.identity")
+local kept = require("savepoint.world.kept")
+local resources = require("savepoint.world.resources")
+local tables = require("savepoint.base.tables")
+local variants = require("savepoint.schema.variants")
+local views = require("savepoint.image.views")
+local walks = require("savepoint.world.walks")
+
+---@class savepoint.Load
+---@field identity savepoint.Identity A copy of the world's, which takes its place if the load succeeds.
+---@field live? savepoint.View The world as it was. An import has none.
+---@field gone table<savepoint.Id, true>
+---@field unmatched integer[] Live entries, parents first: those with no record, and generated IDs under them.
+
+local match = {}
+
+---@param load savepoint.Load
+---@return savepoint.CheckRequest
+local function request_for(load)
+  local options = load.options
+  return {
+    purpose = "load",
+    registry = load.state.registry,
+    strict = options.strict,
+    partial = load.partial,
+    drops_dangling = options.dangling == "drop",
+    refuses_unknown = options.unknown == "error" or options.strict,
+  }
+end
+
+--- Fills in the saved view's objects and fates.
+---@param load savepoint.Load
+---@param fates table<integer, savepoint.Fate> those that are known already
+---@param find_outside fun(load: savepoint.Load)?
+local function match_once(load, fates, find_outside)
+  local saved, options, own_kinds = load.saved, load.options, {}
+  local resource_count = saved.image:counts()
+  saved.fates, saved.own_kinds = fates, own_kinds
+  local rules = { fresh = options.fresh, strict = options.strict, partial = load.partial, traits = load.traits }
+  rules.gone = load.gone
+  load.unmatched = core.match(saved, load.live, rules)
+  local as_saved = {}
+  for entry, kind in pairs(load.traits and own_kinds or {}) do
+    as_saved[kind] = as_saved[kind] or variants.as_saved(kind, {}, load.traits)
+    own_kinds[entry] = as_saved[kind]
+  end
+  for entry = 1, resource_count do
+    local resource = not load.imports and load.state.resources[saved.image:id(entry)] or nil
+    own_kinds[entry], saved.objects[entry] = resource, resource and resource.value
+    fates[entry] = load.imports and "left out" or not resource and "unknown" or nil
+  end
+  if find_outside then
+    find_outside(load)
+  end
+end
+
+--- Marks the records that were kept by an earlier load, and that this one does not skip.
+---@param load savepoint.Load
+---@return integer[]
+local function mark_returning(load)
+  local returning = {}
+  for _, id in ipairs(load.header.unclaimed or {}) do
+    local entry = views.find(load.saved, id)
+    if entry and not load.saved.fates[entry] then
+      returning[#returning + 1], load.saved.fates[entry] = entry, "returning"
+    end
+  end
+  return returning
+end
+
+---@param load savepoint.Load
+---@param find_outside fun(load: savepoint.Load)? for a load with no live view
+function match.records(load, find_outside)
+  load.gone = tables.set_of(load.saved.gone)
+  match_once(load, {}, find_outside)
+  local returning, unfit = mark_returning(load), {}
+  if returning[1] then
+    for holder in pairs(kept.find_unfit(load.scope, load.saved, returning, request_for(load))) do
+      unfit[holder] = holder > 0 and "unfit" or nil
+    end
+  end
+  if next(unfit) then
+    match_once(load, unfit, find_outside)
+    mark_returning(load)
+  end
+end
+
+--- Remembers the live world, whatever state it is in, and matches the save with it.
+---@param load savepoint.Load
+function match.against_world(load)
+  local state, saved = load.state, load.saved
+  load.live = walks.walk(load.scope, state, { resources = resources.in_order(state) })
+  match.records(load)
+  local who = tables.merge(state.identity)
+  identity.pass(who, math.max((load.header.next_id or 1) - 1, saved.image:highest_id(), load.live.image:highest_id()))
+  for _, id in ipairs(saved.gone) do
+    identity.pass(who, type(id) == "number" and id < 2 ^ 52 and id or 0)
+  end
+  load.identity = who
+end
+
+--- Checks every record that is not skipped, and plans the edits that it needs.
+---@param load savepoint.Load
+function match.check(load)
+  local saved, report = load.saved, load.report
+  if next(saved.fates) then
+    local skipped = tables.filter(tables.sorted_keys(saved.fates), function(entry)
+      return views.is_skipped(saved, entry) and not (load.imports and entry <= saved.image:counts())
+    end)
+    check_skipped(load, skipped, request_for(load).refuses_unknown)
+    report.skipped = saved.image:ids(skipped)
+  end
+  checks.run(load.scope, saved, request_for(load))
+  report.dropped_links = saved.dropped_links
+  report.unknown_fields = next(saved.unknown_fields) and tables.sorted_keys(saved.unknown_fields) or {}
+end
+
+return match

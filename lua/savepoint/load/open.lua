@@ -1,0 +1,144 @@
+-- The first step of a load: opens the save, brings it up to the game's version, and finds the game's kinds for it.
+
+local changes_since = require("savepoint.schema.changes")
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local headers = require("savepoint.image.headers")
+local limits = require("savepoint.base.limits")
+local schema = require("savepoint.schema.declarations")
+local scopes = require("savepoint.base.scopes")
+local snapshots = require("savepoint.image.snapshots")
+local tables = require("savepoint.base.tables")
+local variants = require("savepoint.schema.variants")
+
+---@class savepoint.LoadReport
+---@field version integer Of the game that wrote the save.
+---@field level? string
+---@field meta? any
+---@field spawned savepoint.Id[]
+---@field removed savepoint.Id[]
+---@field kept savepoint.Id[] Live objects that the save lacks, and that stay.
+---@field skipped savepoint.Id[] Records, and resources by name, that were not loaded.
+---@field unknown_kinds string[]
+---@field unknown_fields string[] As "Kind.field".
+---@field dropped_links string[]
+---@field migrations integer[] The versions whose migrations ran.
+---@field ids? table<savepoint.Id, savepoint.Id> Of an import: old to new.
+
+---@class savepoint.Load
+---@field saved savepoint.View
+---@field header savepoint.FullHeader
+---@field report savepoint.LoadReport
+---@field partial boolean The save is not the whole world, so its links out go to live objects.
+---@field traits? string[] If it holds only those.
+
+---@param state savepoint.State
+---@param header savepoint.FullHeader
+---@param level string?
+local function check_header(state, header, level)
+  header.version = header.version or state.version -- a save written by hand may leave it out
+  local version = header.version
+  if version > state.version then
+    failure.raise("too_new", "the save is from version %d of the game, and this is version %d", version, state.version)
+  elseif level and header.level ~= level then
+    local found = header.level and "of level " .. core.quote(header.level) or "of no level"
+    failure.raise("wrong_level", "the save is %s, not of %s", found, core.quote(level))
+  elseif version < state.version or not (header.schema and next(header.schema)) then
+    return
+  end
+  local mismatches = {}
+  for _, name in ipairs(tables.sorted_keys(header.schema)) do
+    tables.append(mismatches, changes_since(state.identity.kind_by_name[name], header.schema[name]).mismatches)
+  end
+  if mismatches[1] then
+    local advice = "raise the world's version, and add a migration"
+    failure.raise("schema_mismatch", "%s: %s", table.concat(mismatches, "; "), advice)
+  end
+end
+
+---@param load savepoint.Load
+---@param snapshot savepoint.Snapshot
+---@param header savepoint.FullHeader its own
+local function take_snapshot(load, snapshot, header)
+  local names, bounds = load.state.registry, load.options.limits
+  load.saved, load.header = snapshots.to_view(load.scope, snapshot, names, bounds), headers.copy(header, names, bounds)
+end
+
+---@param load savepoint.Load
+local function read_source(load)
+  local source, bounds = load.source, load.options.limits
+  local header = type(source) == "string" and headers.read(source, bounds)
+  if header then
+    check_header(load.state, header, load.options.level)
+    load.saved, load.header = scopes.finish(load.scope, core.open_image, source, bounds), header
+    return
+  end
+  local snapshot = type(source) == "string" and snapshots.parse(source, bounds) or source --[[@as savepoint.Snapshot]]
+  header = snapshots.header(snapshot, bounds)
+  check_header(load.state, header, load.options.level)
+  take_snapshot(load, snapshot, header)
+end
+
+---@param load savepoint.Load
+---@return integer[] versions whose migrations ran
+local function migrate(load)
+  local state, due = load.state, {}
+  for version in pairs(state.migrations) do
+    due[#due + 1] = version > load.header.version and version <= state.version and version or nil
+  end
+  if not due[1] then
+    return due
+  end
+  table.sort(due)
+  local snapshot = snapshots.from_view(load.scope, load.saved, load.header)
+  core.free(load.saved.image)
+  for _, version in ipairs(due) do
+    local name = ("migration %d"):format(version)
+    local returned = failure.call_hook(name, state.migrations[version], snapshot)
+    -- To pass over it would load the old data as new, and the next save would make that permanent.
+    if snapshots.is_snapshot(returned) and not rawequal(returned, snapshot) then
+      failure.raise("hook", "%s returned another snapshot: it must edit the one that it is given", name)
+    end
+    snapshot.version = version
+  end
+  take_snapshot(load, snapshot, snapshots.header(snapshot, load.options.limits))
+  return due
+end
+
+---@param load savepoint.Load
+local function find_kinds(load)
+  local who, declared = load.state.identity, load.header.schema or {}
+  local kinds, unknown = {}, {}
+  for number, name in ipairs(load.saved.image:kind_names()) do
+    local kind = who.kind_by_name[name]
+    if kind and (kind.record or load.traits) then
+      local sources = changes_since(kind, declared[name], load.report.migrations[1] ~= nil).sources
+      kind = variants.as_saved(kind, sources, load.traits)
+    end
+    kinds[number], unknown[name] = kind or false, not kind or nil
+  end
+  kinds[0] = load.traits and variants.as_saved(who.no_kind, {}, load.traits) or who.no_kind
+  load.saved.kinds, load.report.unknown_kinds = kinds, next(unknown) and tables.sorted_keys(unknown) or unknown
+end
+
+---@param load savepoint.Load
+return function(load)
+  read_source(load)
+  local state, version = load.state, load.header.version
+  local migrations = migrate(load)
+  local header, meta = load.header, load.header.meta
+  if type(meta) == "table" then
+    meta = core.unpack(core.pack(meta, state.registry, limits.NONE), state.registry, limits.NONE)
+  end
+  local report = { version = version, level = header.level, meta = meta, migrations = migrations }
+  report.removed, report.kept, report.skipped = {}, {}, {}
+  load.report = setmetatable(report, core.metatables.report)
+  load.partial, load.traits = load.imports or header.partial ~= nil, header.partial and header.partial.traits
+  if load.imports and load.traits then
+    failure.raise("invalid", "a snapshot of some traits cannot be imported: it does not hold whole objects")
+  end
+  find_kinds(load)
+  if header.schema and version < state.version then
+    schema.outdate(header.schema) -- those of kept records will go into a save of the present version
+  end
+end

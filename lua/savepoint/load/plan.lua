@@ -1,0 +1,164 @@
+-- The last steps before a load changes anything: they list what is spawned, and which data goes to which objects.
+
+local absent = require("savepoint.load.absent")
+local checks = require("savepoint.image.checks")
+local failure = require("savepoint.base.failure")
+local hooks = require("savepoint.load.hooks")
+local kept = require("savepoint.world.kept")
+local replay = require("savepoint.load.replay")
+local spawn = require("savepoint.load.spawn")
+local tables = require("savepoint.base.tables")
+local traits = require("savepoint.load.traits")
+local views = require("savepoint.image.views")
+
+--- Some entries of one view, which get that view's data.
+---@class savepoint.Part
+---@field view savepoint.View
+---@field entries integer[] Resources first, and parents before their children.
+---@field reused integer[] Those that existed before the load.
+---@field reader fun(): (fun(entry: integer): table) Called once all objects exist.
+---@field applied? fun() Called once all data is applied.
+---@field resets? savepoint.Calls
+---@field progress? integer[] Holds the position in `entries` that has been reached.
+
+---@class savepoint.Load
+---@field parts savepoint.Part[] In the order that they are applied.
+---@field spawns integer[] Saved entries, parents first.
+---@field reuses integer[] The same.
+---@field kept savepoint.Kept|false The world's next.
+---@field problems string[] What hooks raised once it was too late to stop.
+
+local plan = {}
+
+--- Sorts the records that are not skipped into spawned and reused.
+---@param load savepoint.Load
+function plan.list_work(load)
+  local saved, order = load.saved, views.order(load.saved)
+  load.entries = not load.report.skipped[1] and order or tables.filter(order, function(entry)
+    return not views.is_skipped(saved, entry)
+  end)
+  local entries, objects, spawns, reuses = load.entries, saved.objects, {}, {}
+  local spawn_count, reuse_count = 0, 0
+  for position = 1, #entries do
+    local entry = entries[position]
+    if objects[entry] then
+      reuse_count = reuse_count + 1
+      reuses[reuse_count] = entry
+    else
+      spawn_count = spawn_count + 1
+      spawns[spawn_count] = entry
+    end
+  end
+  load.spawns, load.reuses = spawns, reuses
+end
+
+---@class savepoint.Load
+---@field entries integer[] Both of those.
+
+---@param load savepoint.Load
+function plan.absent_objects(load)
+  load.leaving, load.staying, load.new_ids, load.given_ids = {}, {}, {}, {}
+  absent.judge(load)
+  plan.list_work(load)
+  load.report.spawned = load.saved.image:ids(load.spawns)
+end
+
+--- The objects that the world will have must not be too many to save.
+---@param load savepoint.Load
+local function check_count(load)
+  local most = math.max(load.options.limits.objects, load.state.defaults.limits.objects)
+  local staying = tables.filter(load.staying, function(entry)
+    return not views.kind(load.live, entry).transient
+  end)
+  local count = (load.others or #staying) + #load.entries + (load.kept and #load.kept.records or 0)
+  if count > most then
+    failure.raise("limit", "there would be more objects than the limit of %d", most)
+  end
+end
+
+--- The part of the live world that gets its own data again, if any does. For a save of traits, it also makes the
+--- objects' part keep their other keys.
+---@param load savepoint.Load
+---@param objects_part savepoint.Part
+---@return savepoint.Part?
+local function plan_replay(load, objects_part)
+  local twins, own_kinds = traits.find_twins(load, load.reuses)
+  local view, left_alone = replay.check(load, twins, own_kinds)
+  if not view then
+    return nil
+  end
+  local is_copied, read_live, is_copy = view.changed, nil, {}
+  for twin in pairs(twins) do
+    is_copied[twin] = is_copied[twin] or traits.needs_copies(view, twin)
+  end
+  local entries = replay.with_partners(view, left_alone, is_copied)
+  replay.validate(load, view, entries)
+  local function reader()
+    read_live = read_live or replay.reader(load, view)
+    return read_live
+  end
+  if load.traits then
+    local saved_reader = objects_part.reader
+    local put_back = traits.remember_tables(load, view, tables.filter(tables.sorted_keys(twins), function(twin)
+      return is_copied[twin]
+    end))
+    function objects_part.reader()
+      return traits.reader(load, saved_reader(), function(twin)
+        local data = is_copied[twin] and reader()(twin) or views.kind(view, twin).get_fields(view.objects[twin])
+        for _, value in next, is_copied[twin] and data or {} do
+          is_copy[value ~= value or value] = type(value) ~= "boolean" or nil
+        end
+        return data
+      end)
+    end
+    function objects_part.applied()
+      put_back(is_copy)
+    end
+  end
+  load.replayed = view
+  return entries[1] and { view = view, entries = entries, reused = entries, reader = reader } or nil
+end
+
+---@param load savepoint.Load
+local function validate(load)
+  local saved, names = load.saved, load.state.registry
+  local read = views.reader(load.scope, saved, names, spawn.link_ids(load), true)
+  if load.traits and load.replayed then
+    read = traits.reader(load, read, views.reader(load.scope, load.replayed, names, replay.link_ids(load), true))
+  end
+  checks.validate(load.scope, saved, read, load.entries)
+end
+
+---@class savepoint.Load
+---@field replayed? savepoint.View
+
+---@param load savepoint.Load
+function plan.parts(load)
+  local saved, resources, read = load.saved, {}, nil
+  for entry = 1, saved.image:counts() do
+    resources[#resources + 1] = not saved.fates[entry] and entry or nil
+  end
+  local function reader() -- one for both parts, so that a table which they share stays shared
+    read = read or views.reader(load.scope, saved, load.state.registry, saved.objects)
+    return read
+  end
+  local objects_part = { view = saved, entries = load.entries, reused = load.reuses, reader = reader }
+  -- An owner gives up a child before the next one takes it.
+  local parts = { load.live and plan_replay(load, objects_part) or nil }
+  parts[#parts + 1] = resources[1] and { view = saved, entries = resources, reused = resources, reader = reader }
+  parts[#parts + 1] = objects_part
+  load.parts, load.problems = parts, {}
+  if checks.has_validate(saved) then
+    validate(load)
+  end
+  hooks.require_applier(load.scope, saved, load.reuses)
+  spawn.check_kinds(load)
+  if load.partial then
+    load.kept = load.state.kept
+  else
+    load.kept = kept.collect(load.scope, saved, load.header.schema, load.options.unknown == "keep")
+  end
+  check_count(load)
+end
+
+return plan

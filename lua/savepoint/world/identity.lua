@@ -1,0 +1,146 @@
+-- Who is who in a world. The core (csrc/identity) finds kinds, generates IDs, keeps the index and matches a save with
+-- the live objects. This is the table that it works in.
+
+local core = require("savepoint.core")
+local tables = require("savepoint.base.tables")
+local uuid = require("savepoint.base.uuid")
+
+---@class savepoint.Identity
+---@field id_field string
+---@field make_id? function Without one, IDs are counted.
+---@field next_id integer
+---@field generated table<any, savepoint.Id>
+---@field numbered_under? table<any, any> An object's owner when its ID was generated. UUIDs need none.
+---@field fixed table<savepoint.Id, boolean> Every fixed object that the world has had. False if that was before the
+--- last load, whose save did not have it gone.
+---@field fixed_count integer
+---@field kept table<savepoint.Id, true> The records that are kept without being loaded.
+---@field index userdata|false False until the world has an object.
+---@field objects any[] The index's.
+---@field is_walked? boolean The index has the children too, as they once were.
+---@field no_kind savepoint.Kind
+---@field kind_by_name table<string, savepoint.Kind> Earlier names too.
+---@field name_by_metatable table<table, string> Earlier classes too, for instances that outlive a hot reload.
+---@field classes table<table, true>
+---@field class_metatables table<table|false, true>
+---@field kind_of? function
+---@field stamped_kinds table<any, string> Where a load wrote a save_kind that must not overrule `kind_of`.
+
+local WEAK_KEYS, WEAK_VALUES, WEAK = { __mode = "k" }, { __mode = "v" }, { __mode = "kv" }
+
+local identity = {}
+
+---@param options savepoint.Options
+---@param no_kind savepoint.Kind
+---@return savepoint.Identity
+function identity.new(options, no_kind)
+  local ids = options.ids
+  return {
+    id_field = options.id_field or "save_id",
+    make_id = ids == "uuid" and uuid or ids ~= "counter" and ids or nil,
+    next_id = 1,
+    generated = setmetatable({}, WEAK_KEYS),
+    numbered_under = ids ~= "uuid" and setmetatable({}, WEAK) or nil,
+    fixed = {},
+    fixed_count = 0,
+    kept = {},
+    index = false,
+    objects = setmetatable({}, WEAK_VALUES),
+    no_kind = no_kind,
+    kind_by_name = {},
+    name_by_metatable = setmetatable({}, WEAK_KEYS),
+    classes = setmetatable({}, WEAK_KEYS),
+    class_metatables = setmetatable({}, WEAK_KEYS),
+    kind_of = options.kind_of,
+    stamped_kinds = setmetatable({}, WEAK_KEYS),
+  }
+end
+
+--- Keeps the counter above an ID.
+---@param who savepoint.Identity
+---@param id savepoint.Id
+function identity.pass(who, id)
+  if type(id) == "number" and id >= who.next_id and id < 2 ^ 53 then
+    who.next_id = math.floor(id) + 1
+  end
+end
+
+---@param who savepoint.Identity
+---@param ids savepoint.Id[]
+function identity.note_fixed(who, ids)
+  local fixed = who.fixed
+  for position = 1, #ids do
+    if not fixed[ids[position]] then
+      who.fixed_count = who.fixed_count + (fixed[ids[position]] == nil and 1 or 0)
+      fixed[ids[position]] = true
+    end
+  end
+end
+
+--- Starts a copy of an identity on a set of its own, with the fixed objects of the world that a load is changing.
+---@param who savepoint.Identity
+---@param present savepoint.Id[]
+---@param gone savepoint.Id[]? for a load of a whole world: the only ones that are gone after it
+function identity.restart_fixed(who, present, gone)
+  who.fixed = tables.merge(who.fixed)
+  identity.note_fixed(who, present)
+  if gone then
+    for id in pairs(who.fixed) do
+      who.fixed[id] = false
+    end
+    identity.note_fixed(who, gone)
+  end
+end
+
+--- Indexes objects that have come without a walk, and gives an ID to each that needs one.
+---@param who savepoint.Identity
+---@param objects any[]
+function identity.enter(who, objects)
+  identity.note_fixed(who, core.enter(who, objects))
+end
+
+--- Takes a walk of the whole world as what the world knows. From then on the view holds its objects only weakly.
+---@param who savepoint.Identity
+---@param view savepoint.View
+function identity.learn(who, view)
+  identity.note_fixed(who, view.fixed)
+  identity.pass(who, view.image:highest_id())
+  who.is_walked = true
+  core.learn(who, view)
+end
+
+--- The fixed objects that the world once had, and that a walk which it has learnt did not find.
+---@param who savepoint.Identity
+---@param view savepoint.View
+---@return savepoint.Id[]
+function identity.gone(who, view)
+  if who.fixed_count == #view.fixed then
+    return {}
+  end
+  local gone = {}
+  for id, counts in pairs(who.fixed) do
+    gone[id] = (counts or view.image:find(id)) and true or nil -- an object that has its ID must replace it
+  end
+  for _, id in ipairs(view.fixed) do
+    gone[id] = nil
+  end
+  return tables.sorted_keys(gone)
+end
+
+--- Sets IDs aside for a forked child, since the parent will not learn which it gives out. It returns a function for
+--- the child to call before it saves.
+---@param who savepoint.Identity
+---@param most_objects integer
+---@return fun()
+function identity.reserve(who, most_objects)
+  local first = who.next_id
+  -- Each object takes at most one ID, or makes the counter pass over one.
+  who.next_id = first + (who.make_id and 0 or 2 * most_objects)
+  return function()
+    who.next_id = first
+    -- The game's own function may count, and the parent's count would not move.
+    who.make_id = who.make_id and uuid
+  end
+end
+
+return identity

@@ -1,0 +1,59 @@
+-- A world's roots: a set that remembers its order.
+
+---@class savepoint.Roots
+---@field list any[] A removal leaves `false` here until the list is next asked for.
+---@field places table<any, integer>
+---@field count integer
+
+local roots = {}
+
+---@param set savepoint.Roots
+---@param object any
+---@return boolean is_new
+function roots.add(set, object)
+  if set.places[object] then
+    return false
+  end
+  set.list[#set.list + 1] = object
+  set.places[object], set.count = #set.list, set.count + 1
+  return true
+end
+
+---@param objects any[]
+---@return savepoint.Roots
+function roots.new(objects)
+  local list, places, count = {}, {}, 0
+  for position = 1, #objects do
+    local object = objects[position]
+    if object and not places[object] then
+      count = count + 1
+      list[count], places[object] = object, count
+    end
+  end
+  return { list = list, places = places, count = count }
+end
+
+--- The list is not the caller's to change.
+---@param set savepoint.Roots
+---@return any[]
+function roots.list(set)
+  if #set.list > set.count then
+    local compact = roots.new(set.list)
+    set.list, set.places = compact.list, compact.places
+  end
+  return set.list
+end
+
+---@param set savepoint.Roots
+---@param object any
+function roots.remove(set, object)
+  local place = set.places[object]
+  if place then
+    set.list[place], set.places[object], set.count = false, nil, set.count - 1
+    if #set.list > 2 * set.count then
+      roots.list(set)
+    end
+  end
+end
+
+return roots
