@@ -13,7 +13,11 @@ SpSortItem *sp_push_sort_items(lua_State *L, uint32_t count) {
 }
 
 static int compare_items(const void *a, const void *b) {
-  return sp_compare_scalars(&((const SpSortItem *)a)->key, &((const SpSortItem *)b)->key);
+  const SpSortItem *first = a;
+  const SpSortItem *second = b;
+  int order = sp_compare_scalars(&first->key, &second->key);
+  // Each C library's qsort leaves equal items in an order of its own.
+  return order ? order : (first->position > second->position) - (first->position < second->position);
 }
 
 SP_INLINE void swap(SpSortItem *a, SpSortItem *b) {
