@@ -1,6 +1,7 @@
 // savepoint.core: what Lua sees of the C core. It is no public API; lua/savepoint.lua is.
 #include "base/error.h"
 #include "module/functions.h"
+#include "system/system.h"
 #include "value/packed.h"
 #include "value/tagged.h"
 
@@ -15,6 +16,8 @@ static int call_game_code(lua_State *L) {
 }
 
 SP_EXPORT int luaopen_savepoint_core(lua_State *L) {
+  // Threads may outlive a Lua state, and LuaJIT runs some finalisers after it has unloaded its modules.
+  sp_stay_loaded();
   lua_newtable(L);
   sp_open_packed(L);
   sp_push_metatables(L);
@@ -25,6 +28,7 @@ SP_EXPORT int luaopen_savepoint_core(lua_State *L) {
   lua_setfield(L, -2, "call");
   sp_add_value_functions(L);
   sp_add_file_functions(L);
+  sp_add_terminal_functions(L);
   sp_add_world_functions(L);
   return 1;
 }

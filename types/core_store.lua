@@ -31,6 +31,7 @@
 ---@field next_aside fun(aside_stem: string, verdict: integer): integer
 ---@field now fun(): number
 ---Background saves: csrc/module/jobs.c
+---@field can_fork boolean
 ---@field new_job fun(label: string): any
 ---@field await_saves fun(path: string)
 ---@field pending_order fun(path: string): number

@@ -7,6 +7,7 @@
 // Each adds its functions to the table on top of the stack.
 void sp_add_value_functions(lua_State *L);
 void sp_add_file_functions(lua_State *L);
+void sp_add_terminal_functions(lua_State *L);
 void sp_add_world_functions(lua_State *L);
 
 #endif

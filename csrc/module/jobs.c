@@ -163,6 +163,8 @@ void sp_add_job_functions(lua_State *L) {
       {"aim", aim},       {"start", start}, {"refuse", refuse}, {"fork", fork_child}, {"write", write_in_child},
       {"answer", answer}, {"done", done},   {"wait", wait_for}, {"__gc", abandon},    {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
+  lua_pushboolean(L, sp_can_fork());
+  lua_setfield(L, -2, "can_fork");
   luaL_newmetatable(L, HANDLE);
   luaL_setfuncs(L, METHODS, 0);
   lua_pushvalue(L, -1);

@@ -108,8 +108,24 @@ int64_t sp_jobs_pending_order(const char *path) {
   return order;
 }
 
-// os.exit runs no finaliser, but it does run this.
+// The oldest job whose thread was ended before its work was done.
+static SpJob *find_interrupted(void) {
+  SpJob *oldest = NULL;
+  sp_lock();
+  for (SpJob *job = jobs; job; job = job->next) {
+    oldest = !job->finished && job->thread && sp_thread_has_ended(job->thread) ? job : oldest;
+  }
+  sp_unlock();
+  return oldest;
+}
+
+static void run_job(void *argument);
+
+// os.exit runs no finaliser, but it does run this. A save that was cut short is made again, as it is after a crash.
 static void finish_at_exit(void) {
+  for (SpJob *job = find_interrupted(); job; job = find_interrupted()) {
+    run_job(job);
+  }
   sp_jobs_await_turn(NULL);
   sp_lock();
   for (SpJob *job = jobs; job; job = job->next) {
@@ -223,11 +239,13 @@ static void run_job(void *argument) {
     supervise_child(job);
   } else {
     (void)sp_write_draft(job->destination, &job->draft, &job->written, &job->failure);
-    sp_buffer_free(&job->draft_bytes);
   }
   sp_lock();
+  SpBuffer draft_bytes = job->draft_bytes; // needed for as long as the job may be run again
+  job->draft_bytes = (SpBuffer){0};
   finish(job);
   sp_unlock();
+  sp_buffer_free(&draft_bytes);
 }
 
 // It needs the lock.

@@ -1,12 +1,13 @@
 // The POSIX version of system.h.
-#undef _GNU_SOURCE           // an engine's build may set it, and strerror_r would then not fill in its buffer
-#define _DEFAULT_SOURCE      // NOLINT: the C library reads these
+#undef _GNU_SOURCE           // an engine's build may have set it
+#define _GNU_SOURCE          // NOLINT: the C library reads these
 #define _DARWIN_C_SOURCE     // NOLINT
 #define _FILE_OFFSET_BITS 64 // NOLINT
 
 #include "base/hash.h"
 #include "system/system.h"
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -44,11 +45,10 @@ static size_t one_transfer(size_t size) {
 }
 
 bool sp_system_refuse(SpStatus *status, const char *action, int error) {
-  char reason[128] = "";
   if (error == ENOMEM) {
     return sp_refuse_memory(status);
   }
-  (void)strerror_r(error, reason, sizeof reason);
+  const char *reason = strerror(error); // NOLINT(concurrency-mt-unsafe): the text for a known number is constant
   return sp_refuse(status, error == ENOENT || error == ENOTDIR ? "not_found" : "io", "cannot %s: %s", action, reason);
 }
 
@@ -338,6 +338,20 @@ int sp_random_bytes(void *bytes, size_t size) {
   return outcome(getentropy(bytes, size));
 }
 
+int sp_print(bool as_error, const char *text, size_t size) {
+  return sp_write_all(as_error ? STDERR_FILENO : STDOUT_FILENO, text, size);
+}
+
+bool sp_use_terminal(void) {
+  return isatty(STDOUT_FILENO);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): Windows writes to it
+bool sp_argument_as_utf8(const char *given, int from_end, SpPath argument) {
+  (void)given, (void)from_end, (void)argument;
+  return false;
+}
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t change = PTHREAD_COND_INITIALIZER;
 
@@ -393,9 +407,23 @@ int sp_start_thread(void (*work)(void *), void *argument, SpThread **thread) {
   return error;
 }
 
+bool sp_thread_has_ended(const SpThread *thread) {
+  (void)thread;
+  return false;
+}
+
 void sp_join_thread(SpThread *thread) {
   pthread_join(thread->handle, NULL);
   free(thread);
+}
+
+void sp_stay_loaded(void) {
+#ifndef __EMSCRIPTEN__ // where nothing is ever unloaded, and dlopen ends the program
+  Dl_info self;
+  if (dladdr(&lock, &self)) {
+    (void)dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD); // never closed
+  }
+#endif
 }
 
 static void (*after_fork)(void);
@@ -466,6 +494,10 @@ static void reset_signals(sigset_t *blocked) {
     (void)signal(FATAL[i], SIG_DFL);
     sigdelset(blocked, FATAL[i]);
   }
+}
+
+bool sp_can_fork(void) {
+  return true;
 }
 
 int sp_fork(SpProcess *child, SpFile *channel) {

@@ -67,6 +67,13 @@ int sp_list_folder(const char *path, SpBuffer *names);
 double sp_now(void);
 int sp_random_bytes(void *bytes, size_t size);
 
+// Writes all of `text` to standard output, or to standard error, at once and as it is.
+int sp_print(bool as_error, const char *text, size_t size);
+// Whether standard output is a terminal. If so, it now understands the escapes for colours.
+bool sp_use_terminal(void);
+// Converts one of the program's arguments, counted from the last as 1. False if it is to stay as `main` was given it.
+bool sp_argument_as_utf8(const char *given, int from_end, SpPath argument);
+
 // One lock, and one signal that something under it has changed, serve all background work.
 void sp_lock(void);
 void sp_unlock(void);
@@ -75,7 +82,11 @@ void sp_announce_change(void);
 
 typedef struct SpThread SpThread;
 int sp_start_thread(void (*work)(void *), void *argument, SpThread **thread);
+// Whether the system is known to have ended it. Windows ends threads that are still at work when a program exits.
+bool sp_thread_has_ended(const SpThread *thread);
 void sp_join_thread(SpThread *thread);
+// Keeps the core's code in memory from now on, even if Lua unloads it.
+void sp_stay_loaded(void);
 // Has `at_exit` called when the program exits, and `in_child` in any process that is forked from it.
 // Only the first call that succeeds does anything.
 int sp_watch_process(void (*at_exit)(void), void (*in_child)(void));
@@ -84,8 +95,9 @@ SpProcess sp_this_process(void);
 // Process numbers mean something only within one machine or container. This tells them apart; 0 if it cannot.
 uint64_t sp_process_space(void);
 bool sp_process_exists(SpProcess process);
+bool sp_can_fork(void);
 // Returns twice, each time with that side's end of a channel; `child` is 0 in the child.
-// A system that cannot fork fails, and the functions below are then never called.
+// Where there is no fork, neither this nor the functions below are called.
 int sp_fork(SpProcess *child, SpFile *channel);
 // Ends a forked child at once: no finaliser runs, and no buffer is flushed.
 _Noreturn void sp_leave_child(void);

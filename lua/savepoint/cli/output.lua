@@ -5,7 +5,7 @@ local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
 local uuid = require("savepoint.base.uuid")
 
-local EPIPE = 32
+local LINES_AT_A_TIME = 256
 local COLOURS = { bold = 1, dim = 2, red = 31, green = 32, yellow = 33, cyan = 36 }
 -- Line separators, and the characters that turn the text after them round.
 local STEERING = { "\226\128[\168-\174]", "\226\129[\166-\169]" }
@@ -18,18 +18,17 @@ local output = {}
 --- What is raised when nobody reads any more, where SIGPIPE is ignored.
 output.CLOSED_PIPE = {}
 
-local is_coloured
+local ON_TERMINAL = core.use_terminal()
+local IS_COLOURED = ON_TERMINAL and (os.getenv("NO_COLOR") or "") == "" and os.getenv("TERM") ~= "dumb"
+
+---@type string[]
+local unwritten = {}
 
 ---@param colour "bold"|"dim"|"red"|"green"|"yellow"|"cyan"
 ---@param text string
 ---@return string
 function output.paint(colour, text)
-  if is_coloured == nil then
-    local wanted = (os.getenv("NO_COLOR") or "") == "" and os.getenv("TERM") ~= "dumb"
-    local status = wanted and os.execute("test -t 1")
-    is_coloured = status == true or status == 0 -- LuaJIT gives a number
-  end
-  return is_coloured and text ~= "" and ("\27[%dm%s\27[0m"):format(COLOURS[colour], text) or text
+  return IS_COLOURED and text ~= "" and ("\27[%dm%s\27[0m"):format(COLOURS[colour], text) or text
 end
 
 --- Two or three bytes of UTF-8 as JSON would escape them.
@@ -51,20 +50,26 @@ function output.without_steering(text)
   return text
 end
 
-local function check_write(written, reason, number)
-  if not written then
-    error(number == EPIPE and output.CLOSED_PIPE or "cannot write the output: " .. reason, 0)
+function output.flush()
+  if not core.print(table.concat(unwritten)) then
+    error(output.CLOSED_PIPE, 0)
   end
+  unwritten = {}
 end
 
 --- Text from a save must have been quoted, as notation does it.
 ---@param text string
 function output.line(text)
-  check_write(io.stdout:write(output.without_steering(text), "\n"))
+  unwritten[#unwritten + 1] = output.without_steering(text) .. "\n"
+  if ON_TERMINAL or #unwritten == LINES_AT_A_TIME then
+    output.flush()
+  end
 end
 
-function output.flush()
-  check_write(io.stdout:flush())
+--- Writes a line to standard error. A failure here has nowhere to be told.
+---@param text string
+function output.aside(text)
+  pcall(core.print, text .. "\n", true)
 end
 
 --- An error as one line, with no traceback.
@@ -76,8 +81,8 @@ end
 
 ---@param message any
 function output.complain(message)
-  io.stdout:flush()
-  io.stderr:write("savepoint: ", output.without_steering(output.one_line(message)), "\n")
+  pcall(output.flush) -- what came before comes first
+  output.aside("savepoint: " .. output.without_steering(output.one_line(message)))
 end
 
 --- Returns the result of a library call, or raises its failure.
@@ -127,11 +132,21 @@ function output.bytes(count)
   return unit == 0 and ("%d B"):format(count) or ("%.1f %s"):format(count, UNITS[unit])
 end
 
+--- The offset is worked out here, since "%z" is the zone's name to some of Windows' C libraries.
+---@param seconds integer
+local function local_time(seconds)
+  local here, utc = os.date("*t", seconds), os.date("!*t", seconds)
+  local days = here.year == utc.year and here.yday - utc.yday or here.year - utc.year
+  local minutes = (days * 24 + here.hour - utc.hour) * 60 + here.min - utc.min
+  local sign, size = minutes < 0 and "-" or "+", math.abs(minutes)
+  return ("%s %s%02d%02d"):format(os.date("%Y-%m-%d %H:%M:%S", seconds), sign, math.floor(size / 60), size % 60)
+end
+
 ---@param seconds number
 ---@return string
 function output.time(seconds)
-  local is_date, date = pcall(os.date, "%Y-%m-%d %H:%M:%S %z", math.floor(seconds))
-  return is_date and date --[[@as string]] or tostring(seconds)
+  local is_date, date = pcall(local_time, math.floor(seconds))
+  return is_date and date or tostring(seconds)
 end
 
 ---@param text string

@@ -128,7 +128,7 @@ local function launch(own, state, options, prepare)
   own.handle = core.new_job(failure.label(own.path))
   own.target = prepare and prepare()
   own.handle:aim(own.path, own.target)
-  if not (options.fork and fork(own, state, options)) then
+  if not (options.fork and core.can_fork and fork(own, state, options)) then
     local ready, report = saving.draft(state, options, own.path)
     own.report, report.name = report, own.name -- first, so that nothing can fail once the save is on its way
     own.handle:start(ready)
