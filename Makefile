@@ -22,22 +22,28 @@ CFLAGS ?= $(OPTIMISATION) -g
 LIBFLAG ?= $(LIBFLAG_FOR_$(SYSTEM))
 DEPENDENCY_CFLAGS ?= $(shell pkg-config --cflags $(LUA_PACKAGE) libcjson libzstd libxxhash)
 DEPENDENCY_LIBS ?= $(shell pkg-config --libs libcjson libzstd)
-CORE_CFLAGS = -std=c11 $(CFLAGS_FOR_$(SYSTEM)) -Wall -Wextra -Wpedantic -Wshadow -Icsrc
+# MSVC has no arrays of variable length.
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wvla
+CORE_CFLAGS = -std=c11 $(CFLAGS_FOR_$(SYSTEM)) $(WARNINGS) -Icsrc
 CORE_LDFLAGS = $(LIBFLAG) $(LDFLAGS) $(DEPENDENCY_LIBS) $(LIBS_FOR_$(SYSTEM))
 COMPILE = $(CC) $(CORE_CFLAGS) $(DEPENDENCY_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 CFLAGS_FOR_linux = -fPIC -fvisibility=hidden -fno-plt -pthread
-# LuaJIT runs the finalisers of a save made during lua_close after it has unloaded its modules.
-LIBFLAG_FOR_linux = -shared -Wl,-z,nodelete
-LIBS_FOR_linux = -pthread -lm
+LIBFLAG_FOR_linux = -shared
+LIBS_FOR_linux = -pthread -lm -ldl
 
 CFLAGS_FOR_macos = -fPIC -fvisibility=hidden
 # Lua's functions come from the program that loads the core.
 LIBFLAG_FOR_macos = -shared -undefined dynamic_lookup
 
-SOURCES = $(wildcard csrc/*.c csrc/*/*.c)
+CFLAGS_FOR_windows = -DLUA_BUILD_AS_DLL
+LIBFLAG_FOR_windows = -shared -static-libgcc
+LIBS_FOR_windows = -lbcrypt -lshell32
+
+PORTABLE_SOURCES := $(sort $(filter-out csrc/system/posix.c csrc/system/windows.c,$(shell find csrc -name '*.c')))
+SOURCES = $(PORTABLE_SOURCES) csrc/system/$(if $(filter windows,$(SYSTEM)),windows,posix).c
 OBJECTS = $(SOURCES:csrc/%.c=$(BUILD)/objects/%.o)
-CORE = $(BUILD)/savepoint/core.so
+CORE = $(BUILD)/savepoint/core.$(if $(filter windows,$(SYSTEM)),dll,so)
 WITH_SAVEPOINT = LUA_PATH='$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;;' LUA_CPATH='$(abspath $(BUILD))/?.so;;' \
   SAVEPOINT_LUA='$(LUA)'
 

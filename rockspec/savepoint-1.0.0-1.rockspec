@@ -11,10 +11,8 @@ description = {
   license = "MIT",
 }
 
-supported_platforms = { "unix" }
-
 -- 5.1 stands for LuaJIT.
-dependencies = { "lua >= 5.1, ~= 5.2, ~= 5.3, < 5.6" }
+dependencies = { "lua >= 5.1, ~= 5.2, < 5.6" }
 
 external_dependencies = {
   CJSON = { header = "cjson/cJSON.h", library = "cjson" },
@@ -22,18 +20,86 @@ external_dependencies = {
   XXHASH = { header = "xxhash.h" },
 }
 
+-- LuaRocks installs all of lua/ unasked. A platform's lists replace the others item by item, from the first.
 build = {
-  type = "make",
-  build_pass = false,
-  install_target = "rock-library",
-  variables = {
-    CFLAGS = "$(CFLAGS)",
-    LIBFLAG = "$(LIBFLAG)",
-    DEPENDENCY_CFLAGS = "-I'$(LUA_INCDIR)' -I'$(CJSON_INCDIR)/cjson' -I'$(ZSTD_INCDIR)' -I'$(XXHASH_INCDIR)'",
-    DEPENDENCY_LIBS = "-L'$(CJSON_LIBDIR)' -Wl,-rpath,'$(CJSON_LIBDIR)' -lcjson"
-      .. " -L'$(ZSTD_LIBDIR)' -Wl,-rpath,'$(ZSTD_LIBDIR)' -lzstd",
-    LIBDIR = "$(LIBDIR)",
-    LUADIR = "$(LUADIR)",
-  },
+  type = "builtin",
   copy_directories = { "docs" },
+  platforms = {
+    linux = { modules = { ["savepoint.core"] = { libraries = { "cjson", "zstd", "m", "pthread", "dl" } } } },
+    bsd = { modules = { ["savepoint.core"] = { libraries = { "cjson", "zstd", "m", "pthread" } } } },
+    windows = {
+      modules = {
+        ["savepoint.core"] = {
+          defines = { "LUA_BUILD_AS_DLL", "_CRT_SECURE_NO_WARNINGS" },
+          libraries = { "cjson", "zstd", "bcrypt", "shell32" },
+          sources = { "csrc/system/windows.c" },
+        },
+      },
+    },
+  },
+  modules = {
+    ["savepoint.core"] = {
+      incdirs = { "csrc", "$(CJSON_INCDIR)/cjson", "$(ZSTD_INCDIR)", "$(XXHASH_INCDIR)" },
+      libdirs = { "$(CJSON_LIBDIR)", "$(ZSTD_LIBDIR)" },
+      libraries = { "cjson", "zstd" },
+      sources = {
+        "csrc/system/posix.c",
+        -- `make rockspec` writes the rest of this file.
+        "csrc/base/buffer.c",
+        "csrc/base/decimal.c",
+        "csrc/base/error.c",
+        "csrc/base/hash.c",
+        "csrc/base/map.c",
+        "csrc/base/message.c",
+        "csrc/base/scalar.c",
+        "csrc/base/sort.c",
+        "csrc/json/base64.c",
+        "csrc/json/parse.c",
+        "csrc/json/reader.c",
+        "csrc/json/writer.c",
+        "csrc/module.c",
+        "csrc/module/files.c",
+        "csrc/module/folders.c",
+        "csrc/module/jobs.c",
+        "csrc/module/terminal.c",
+        "csrc/module/values.c",
+        "csrc/module/verdicts.c",
+        "csrc/module/worlds.c",
+        "csrc/store/aside.c",
+        "csrc/store/backups.c",
+        "csrc/store/files.c",
+        "csrc/store/frame.c",
+        "csrc/store/jobs.c",
+        "csrc/store/reading.c",
+        "csrc/store/stamp.c",
+        "csrc/store/temporary.c",
+        "csrc/store/verdict.c",
+        "csrc/value/category.c",
+        "csrc/value/dictionary.c",
+        "csrc/value/document.c",
+        "csrc/value/identity.c",
+        "csrc/value/key_order.c",
+        "csrc/value/large_table.c",
+        "csrc/value/packed.c",
+        "csrc/value/reader.c",
+        "csrc/value/tagged.c",
+        "csrc/value/writer.c",
+        "csrc/value/writer_frame.c",
+        "csrc/world/builder.c",
+        "csrc/world/capture.c",
+        "csrc/world/check.c",
+        "csrc/world/check_fields.c",
+        "csrc/world/check_mentions.c",
+        "csrc/world/classify.c",
+        "csrc/world/directory.c",
+        "csrc/world/id_index.c",
+        "csrc/world/image.c",
+        "csrc/world/kind.c",
+        "csrc/world/live_ids.c",
+        "csrc/world/lookup.c",
+        "csrc/world/record_reader.c",
+        "csrc/world/records.c",
+      },
+    },
+  },
 }

@@ -12,11 +12,9 @@ description = {
 
 dependencies = { "savepoint == 1.0.0", "argparse >= 0.7" }
 
+-- The command's modules are in lua/, all of which comes with the library's rock.
 build = {
-  type = "make",
-  build_pass = false,
-  install_target = "rock-command",
-  variables = { CFLAGS = "$(CFLAGS)", LUADIR = "$(LUADIR)" },
+  type = "none",
   install = { bin = { savepoint = "bin/savepoint" } },
   copy_directories = {},
 }

@@ -61,7 +61,7 @@ $(PROOFS)/processes.so: spec/proofs/native/processes.c
 # The system's Lua does not check how its API is used. This one does.
 LUA_SOURCE = $(PROOFS)/lua/src
 $(PROOFS)/checked-lua.o: | sanitizers
-	@spec/proofs/fetch-debian source $(PROOFS)/lua lua5.4
+	@tools/fetch-debian upstream $(PROOFS)/lua lua5.4
 	@cd $(LUA_SOURCE) && rm lua.c luac.c && clang -O2 -g -DLUA_USE_LINUX -DLUA_USE_APICHECK -c *.c
 	@$(LD) -r $(LUA_SOURCE)/*.o -o $@
 
@@ -98,7 +98,7 @@ core-for-%: $(PROOFS)/%/root/usr/bin/lua5.4 cross-compilers
 
 .PRECIOUS: $(PROOFS)/%/root/usr/bin/lua5.4
 $(PROOFS)/%/root/usr/bin/lua5.4:
-	@spec/proofs/fetch-debian $* $(PROOFS)/$*/root libc6 libgcc-s1 libreadline8 libtinfo6 lua5.4 liblua5.4-dev \
+	@tools/fetch-debian $* $(PROOFS)/$*/root libc6 libgcc-s1 libreadline8 libtinfo6 lua5.4 liblua5.4-dev \
 	  libcjson1 libcjson-dev libzstd1 libzstd-dev libxxhash-dev
 
 COVERED = $(PROOFS)/coverage
