@@ -9,8 +9,10 @@ if arg[1] then
   return
 end
 
+local ON_WINDOWS = package.config:sub(1, 1) == "\\"
+
 local function quoted(word)
-  return "'" .. word:gsub("'", [['\'']]) .. "'"
+  return ON_WINDOWS and '"' .. word .. '"' or "'" .. word:gsub("'", [['\'']]) .. "'"
 end
 
 local function in_second_process(path)
@@ -19,7 +21,8 @@ local function in_second_process(path)
     first = first - 1
   end
   local lua = os.getenv("SAVEPOINT_LUA") or quoted(arg[first])
-  local process = assert(io.popen(("%s %s %s"):format(lua, quoted(arg[0]), quoted(path))))
+  local command = ("%s %s %s"):format(lua, quoted(arg[0]), quoted(path))
+  local process = assert(io.popen(ON_WINDOWS and quoted(command) or command)) -- cmd.exe drops the outer quotes
   local output = process:read("*a")
   process:close()
   return output
@@ -34,7 +37,7 @@ level.actions.crate(world)
 local played = level.describe(world)
 print("The player flips the switch, bites the apple, plugs in the winch and drops a crate:\n" .. played)
 
-local path = os.tmpname()
+local path = require("savepoint").uuid() .. ".sav"
 local report = assert(world:save(path))
 local loaded = in_second_process(path)
 os.remove(path)

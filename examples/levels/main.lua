@@ -26,7 +26,7 @@ local function show(title)
   print(("%-10s %s: %s; %d gold"):format(title, current, table.concat(enemies, ", "), player.gold))
 end
 
-local path = os.tmpname()
+local path = savepoint.uuid() .. ".sav"
 
 enter("harbor")
 show("Start")

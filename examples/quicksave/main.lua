@@ -4,8 +4,7 @@ local level = dofile(arg[0]:gsub("[^/\\]*$", "") .. "../harbor/level.lua")
 local world = level.build()
 
 -- A game would keep its saves under savepoint.user_dir("harbor").
-local path = os.tmpname()
-os.remove(path)
+local path = require("savepoint").uuid() .. ".sav"
 
 local keys = { f = level.actions.flip, b = level.actions.bite, p = level.actions.plug, c = level.actions.crate }
 

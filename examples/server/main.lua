@@ -3,8 +3,7 @@
 local savepoint = require("savepoint")
 
 -- A real server would use a lasting folder, such as savepoint.user_dir("ferry").
-local folder = os.tmpname()
-os.remove(folder)
+local folder = savepoint.uuid()
 local slots = savepoint.slots(folder)
 
 local world = savepoint.world()
@@ -41,4 +40,4 @@ print(("It goes on from the newest: tick %d, mile %d."):format(clock.tick, ferry
 for _, slot in ipairs(menu) do
   assert(slots:delete(slot.name))
 end
-assert(os.remove(folder))
+assert(os.execute("rmdir " .. folder)) -- on Windows, os.remove takes only files
