@@ -6,4 +6,4 @@ self = false -- a method need not use its object
 files["spec"] = { std = "+busted" }
 files["examples/love"] = { globals = { "love" } }
 files["examples/host"] = { read_globals = { "engine" } }
-files["spec/shipping/love"] = { globals = { "love" } }
+files["spec/shipping"] = { globals = { "love" } }

@@ -9,7 +9,7 @@ LUA55 = $(abspath $(LUA55_PREFIX))
 FOR_LUA55 = LUA='$(LUA55)/bin/lua' LUA_PACKAGE='$(LUA55)/lib/pkgconfig/lua.pc' BUILD=build/lua5.5
 
 .PHONY: test test-sanitized test-threads test-luajit test-lua53 test-lua55 test-property test-crossing \
-  test-install crossing-write crossing-read
+  test-install test-bundles crossing-write crossing-read
 
 test:
 	$(call ready,$(SPEC_PACKAGES))
@@ -62,5 +62,9 @@ crossing-read:
 	@$(WITH_SAVEPOINT) $(LUA) spec/support/crossing.lua read $(CROSSING) 5.3 5.4 5.5 luajit
 
 test-install:
-	$(call need,$(SPEC_PACKAGES) $(PACKAGES_FOR_luajit) luarocks git zip unzip love)
-	@LUA55='$(LUA55)' lua5.4 /usr/bin/busted --pattern=_check spec/shipping
+	$(call need,$(SPEC_PACKAGES) $(PACKAGES_FOR_luajit) $(PACKAGES_FOR_lua5.3) luarocks git zip unzip love)
+	@LUA55='$(LUA55)' lua5.4 /usr/bin/busted spec/shipping/install_check.lua
+
+test-bundles: bundles windows-luas
+	$(call need,$(SPEC_PACKAGES) $(PACKAGES_FOR_luajit) llvm zip love)
+	@BUNDLES='$(abspath $(BUNDLES))' tools/with-wine lua5.4 /usr/bin/busted --pattern=_check spec/shipping/bundles

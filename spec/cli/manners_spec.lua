@@ -9,7 +9,8 @@ describe("the command", function()
 
   local function on_terminal(settings, words)
     local line = helpers.shell_quote(("%s %s %s"):format(settings, cli.COMMAND, words))
-    return (cli.shell("script -qec " .. line .. " /dev/null </dev/null"))
+    local shown = cli.shell("script -qec " .. line .. " /dev/null </dev/null")
+    return (shown:gsub("\27%[%?25[lh]", "")) -- wine's console hides the cursor while it draws
   end
 
   local function save_hostile(name)
@@ -49,7 +50,7 @@ describe("the command", function()
   end)
 
   it("never prints a control character of a save or of a file's name raw", function()
-    local name = "\27[2J\n.sav"
+    local name = helpers.ON_WINDOWS and "\194\155\226\128\174.sav" or "\27[2J\n.sav"
     save_hostile(name)
     cli.save("empty.sav", {})
     local calls = { "info %s", "show %s", "show --full %s", "size %s", "check %s", "diff empty.sav %s", "list ." }

@@ -28,8 +28,8 @@ describe("an install", function()
   end
 
   local function from_tree(version)
-    local exports = 'export LUA_PATH="$tree/share/lua/%s/?.lua;;" LUA_CPATH="$tree/lib/lua/%s/?.so;;"\n'
-    return exports:format(version, version)
+    local paths = 'LUA_PATH="$tree/share/lua/V/?.lua;$tree/share/lua/V/?/init.lua;;" LUA_CPATH="$tree/lib/lua/V/?.so;;"'
+    return ("export %s\n"):format((paths:gsub("/V/", "/" .. version .. "/")))
   end
 
   local function assert_plays_harbor(version, lua)
@@ -57,15 +57,17 @@ describe("an install", function()
     helpers.remove_folder(folder)
   end)
 
-  it("by a bare luarocks make holds the library alone, and leaves the checkout as it was", function()
-    run('cd "$clone"; luarocks --lua-version 5.4 --tree "$tree" make')
-    assert.are.equal("", run('git -C "$clone" status --porcelain --ignored'))
-    assert.are.equal("", run('find "$tree/share" "$tree/lib/lua" -path "*/savepoint/cli*"'))
+  it("by a bare luarocks make needs no make, and leaves only files that git ignores", function()
+    run([[
+      mkdir refusing; ln -s /bin/false refusing/make; export PATH="$PWD/refusing:$PATH"
+      cd "$clone"; luarocks --lua-version 5.4 --tree "$tree" make]])
+    assert.are.equal("", run('git -C "$clone" status --porcelain'))
     assert_plays_harbor("5.4", "lua5.4")
   end)
 
   it("by make install runs the harbor, the command, and the large worlds", function()
-    run('make -C "$clone" install ROCKS_FLAGS="--tree $tree"')
+    run('make -C "$clone" install ROCKS_FLAGS="--tree ../tree"')
+    assert.are.equal("", run('git -C "$clone" status --porcelain --ignored'))
     assert_plays_harbor("5.4", "lua5.4")
     assert_command_works()
     run(from_tree("5.4") .. 'cd "$clone"; rm -r lua; lua5.4 /usr/bin/busted spec/world/large_worlds_spec.lua')
@@ -94,6 +96,11 @@ describe("an install", function()
       cd "$clone"
       luarocks --lua-version 5.1 --tree "$tree" make LUA_INCDIR="$(pkg-config --variable=includedir luajit)"]])
     assert_plays_harbor("5.1", "luajit")
+  end)
+
+  it("for Lua 5.3 works", function()
+    run('cd "$clone"; luarocks --lua-version 5.3 --tree "$tree" make')
+    assert_plays_harbor("5.3", "lua5.3")
   end)
 
   it("for Lua 5.5 works", function()

@@ -65,20 +65,21 @@ for mode, options in pairs({ threaded = "{}", forked = "{ fork = true }" }) do
     end)
 
     it("lands in call order among saves of every kind, by any name of its file", function()
+      local link = helpers.ON_WINDOWS and "./Quick.sav" or "link.sav"
       here.shell("ln -s quick.sav link.sav")
-      local values = run([[
+      local values = run(([[
         local values = {}
         for i, later in ipairs({ "save_async", "save" }) do
           start(("first"):rep(100000))
           local world = tally.world(i)
-          world[later](world, folder .. "/link.sav")
+          world[later](world, folder .. "/%s")
           values[i] = tally.in_file(folder .. "/./quick.sav")
         end
         tally.world("threaded"):save_async(path)
         tally.world("forked"):save_async(path, { fork = true })
         start(3)
         values[3] = tally.in_file(path)
-        return values]])
+        return values]]):format(link))
       assert.are.same({ 1, 2, 3 }, values)
     end)
 
@@ -212,7 +213,11 @@ describe("while the disk is stuck", function()
         jobs[value] = slots:autosave_async(tally.world(value), { keep = 2 })
       end
       tally.save(slots, "other", 1)
-      assert(slots:save_async("other", tally.world(2), { fork = true }):wait())
+      if require("savepoint.core").can_fork then
+        assert(slots:save_async("other", tally.world(2), { fork = true }):wait())
+      else
+        tally.save(slots, "other", 2)
+      end
       local outcome = { tally.in_slot(slots, "other"), jobs[1]:done(), jobs[3]:done() }
       shim("hold", 0)
       outcome[4] = jobs[3]:wait().name

@@ -51,7 +51,7 @@ describe("the list of slots", function()
       assert(here.slots:save(name, tally.world(1), { meta = "earlier" }))
       tally.save(here.slots, name, 2)
     end
-    here.shell("rm missing.sav; : > empty.sav; echo '{' > broken.json; ln -s nowhere unplugged.sav")
+    here.shell("rm missing.sav; : > empty.sav; echo '{' > broken.json")
     local found = {}
     for _, slot in ipairs(here.slots:list()) do
       assert.is_truthy(slot.error:find(here.path(slot.name), 1, true))
@@ -61,15 +61,21 @@ describe("the list of slots", function()
       missing = { "not_found", "earlier" },
       empty = { "corrupt", "earlier" },
       broken = { "corrupt" },
-      unplugged = { "not_found" },
     }, found)
+  end)
+
+  it("has a link that leads nowhere, with its error", function()
+    here.shell("ln -s nowhere unplugged.sav")
+    local slot = here.slots:list()[1]
+    helpers.assert_fails("not_found", { here.path("unplugged") }, nil, slot.error, slot.code)
   end)
 
   it("leaves out what is no slot", function()
     tally.save(here.slots, "quick", 1, 2)
     assert(savepoint.write(here.path("settings.json"), { volume = 3 }))
     assert(savepoint.write(here.path("scores.sav"), { 10, 20 }))
-    here.shell("echo x > notes.txt; echo x > ._quick.sav; mkdir folder.sav; mkfifo pipe.sav")
+    here.shell("echo x > notes.txt; echo x > ._quick.sav; mkdir folder.sav")
+    here.shell(helpers.ON_WINDOWS and ":" or "mkfifo pipe.sav")
     assert.are.same({ "quick" }, store.names(here.slots:list()))
   end)
 

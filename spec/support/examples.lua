@@ -16,8 +16,7 @@ local function matching(pattern)
 end
 
 function examples.exists(path)
-  local file = io.open(path)
-  return file and file:close()
+  return select(2, helpers.shell("test -e " .. quote(path))) == 0
 end
 
 --- The folder is the program's home too, so that nothing reaches the real `user_dir`.

@@ -7,6 +7,8 @@ helpers.FORMATS = { "binary", "json" }
 --- False under LuaJIT, which has one number type.
 helpers.HAS_INTEGERS = math.type ~= nil
 
+helpers.ON_WINDOWS = package.config:sub(1, 1) == "\\"
+
 --- A plain class: its instances' metatable is the class itself.
 function helpers.class(methods)
   methods = methods or {}
@@ -18,11 +20,30 @@ function helpers.shell_quote(text)
   return "'" .. text:gsub("'", "'\\''") .. "'"
 end
 
+local function read_output(command)
+  local pipe = assert(io.popen(command))
+  local output = pipe:read("*a")
+  pipe:close()
+  return output
+end
+
+local function scratch_file(name)
+  return ("%s/%s-%d"):format(os.getenv("WINEPREFIX"), name, require("windows").process())
+end
+
+--- Under wine, io.popen is Windows' own. The specs' commands go to the Linux around it.
+local function read_linux_output(command)
+  local path = scratch_file("output")
+  require("windows").shell(("{ %s; } | cat >%s"):format(command, helpers.shell_quote(path)))
+  local output = helpers.read_file(path)
+  os.remove(path)
+  return output
+end
+
 --- Runs a shell command, and returns what it printed on both streams, and its exit status.
 function helpers.shell(command)
-  local pipe = assert(io.popen("(" .. command .. ") 2>&1; printf '\\n%s' $?"))
-  local output, status = pipe:read("*a"):match("^(.*)\n(%d+)$")
-  pipe:close()
+  local read = helpers.ON_WINDOWS and read_linux_output or read_output
+  local output, status = read("(" .. command .. ") 2>&1; printf '\\n%s' $?"):match("^(.*)\n(%d+)$")
   return output, tonumber(status)
 end
 
@@ -34,7 +55,16 @@ function helpers.remove_folder(folder)
   helpers.shell("rm -rf " .. helpers.shell_quote(folder))
 end
 
+--- Whether io.open would misread it: on Windows it takes the local code page, and refuses some characters.
+local function needs_shell(path)
+  return helpers.ON_WINDOWS and path:find('[%c\128-\255:*?"<>|]')
+end
+
 function helpers.read_file(path)
+  if needs_shell(path) then
+    local bytes, status = helpers.shell("cat " .. helpers.shell_quote(path))
+    return status == 0 and bytes or error(bytes)
+  end
   local file = assert(io.open(path, "rb"))
   local bytes = file:read("*a")
   file:close()
@@ -42,6 +72,12 @@ function helpers.read_file(path)
 end
 
 function helpers.write_file(path, bytes)
+  if needs_shell(path) then
+    local plain = scratch_file("input")
+    helpers.write_file(plain, bytes)
+    assert(helpers.shell(("mv %s %s"):format(helpers.shell_quote(plain), helpers.shell_quote(path))) == "")
+    return
+  end
   local file = assert(io.open(path, "wb"))
   assert(file:write(bytes))
   assert(file:close())
@@ -49,7 +85,8 @@ end
 
 --- The interpreter that the specs run under, as a command.
 function helpers.lua()
-  return os.getenv("SAVEPOINT_LUA") or rawget(_G, "jit") and "luajit" or "lua5.4"
+  local chosen = os.getenv(helpers.ON_WINDOWS and "WINDOWS_LUA_COMMAND" or "SAVEPOINT_LUA")
+  return chosen or rawget(_G, "jit") and "luajit" or "lua5.4"
 end
 
 --- Runs Lua source in a new process, and returns its output and exit status.

@@ -93,6 +93,9 @@ end
 --- The same, and the processes that it runs have spec/support/shim.c preloaded, after any sanitizer.
 function store.shimmed_sandbox()
   local here, folder = store.sandbox(), nil
+  if helpers.ON_WINDOWS then -- where the first call of `shim` loads it
+    return here
+  end
   busted.lazy_setup(function()
     folder = helpers.make_folder()
     here.shim = folder .. "/shim.so"

@@ -1,6 +1,7 @@
 -- The smallest game that can tell one save from another: its world holds one value. Child processes load this too,
 -- so it needs nothing of busted.
 
+local helpers = require("spec.support.helpers")
 local savepoint = require("savepoint")
 
 local tally = {}
@@ -45,11 +46,12 @@ end
 
 --- Every file under the folder, sorted.
 function tally.files(folder)
-  local pipe, files = assert(io.popen(("cd '%s' && find . ! -type d"):format(folder))), {}
-  for line in pipe:lines() do
-    files[#files + 1] = line:sub(3)
+  local listed, status = helpers.shell(("cd %s && find . ! -type d"):format(helpers.shell_quote(folder)))
+  assert(status == 0, listed)
+  local files = {}
+  for file in listed:gmatch("%./([^\n]+)") do
+    files[#files + 1] = file
   end
-  pipe:close()
   table.sort(files)
   return files
 end
@@ -67,14 +69,20 @@ end
 
 --- The number of this process.
 function tally.process()
+  if helpers.ON_WINDOWS then
+    return require("windows").process()
+  end
   local file = assert(io.open("/proc/self/stat"))
   local number = file:read("*n")
   file:close()
   return number
 end
 
---- Steers spec/support/shim.c.
+--- Steers spec/support/shim.c, or its counterpart for Windows.
 function tally.shim(setting, number)
+  if helpers.ON_WINDOWS then
+    return require("shim")(setting, number or 1)
+  end
   assert(os.remove(("shim:%s %d"):format(setting, number or 1)))
 end
 

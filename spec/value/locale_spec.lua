@@ -13,7 +13,7 @@ local PROGRAM = [[
     })
   end
   local in_c = results()
-  assert(os.setlocale("de_DE.UTF-8"), "the locale is missing")
+  assert(os.setlocale("de_DE.UTF-8") or os.setlocale("German_Germany"), "the locale is missing")
   assert(rawget(_G, "jit") or ("%.1f"):format(1.5) == "1,5", "the locale has no decimal comma")
   io.write(results() == in_c and "same" or "different")
 ]]
