@@ -25,7 +25,7 @@ end
 ---@return string left the names that are in the folder afterwards
 local function run_in_empty_folder(script, input)
   local folder = helpers.make_folder()
-  local command = "cd %s && unset XDG_DATA_HOME && HOME=$PWD %s %s < %s"
+  local command = "cd %s && unset XDG_DATA_HOME && HOME=$PWD APP_DATA=Z:$PWD %s %s < %s"
   local output, status = helpers.shell(command:format(quote(folder), helpers.lua(), quote(script), quote(input)))
   local left = helpers.shell("ls -A " .. quote(folder))
   helpers.remove_folder(folder)
