@@ -39,6 +39,7 @@
 ---@field id_of fun(who: savepoint.Identity, object: any): savepoint.Id?
 ---@field new_id fun(who: savepoint.Identity, object: any, given: table, ...: savepoint.Image?): savepoint.Id
 ---@field give_id fun(who: savepoint.Identity, object: any, id: savepoint.Id, owner: any)
+---@field pass_save fun(who: savepoint.Identity, saved: savepoint.View, live: savepoint.View, next_id: integer?)
 ---@field holder_of fun(who: savepoint.Identity, id: any): any
 ---@field index_size fun(who: savepoint.Identity): integer
 ---@field enter fun(who: savepoint.Identity, objects: any[]): savepoint.Id[]
@@ -53,7 +54,6 @@ local core = {}
 ---@field find fun(self, id: any): integer? The entry of the object with that ID, if it has a record.
 ---@field id fun(self, entry: integer): savepoint.Id A resource's is its name. A live object may have none.
 ---@field ids fun(self, entries: integer[]?): savepoint.Id[] Of those entries, or of all.
----@field highest_id fun(self): integer Of those that a counter could have given; 0 if there is none.
 ---@field parent fun(self, entry: integer): integer?
 ---@field kind fun(self, entry: integer): integer Its place in `kind_names`; 0 for none.
 ---@field kind_names fun(self): string[]

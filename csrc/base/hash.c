@@ -8,6 +8,10 @@ uint64_t sp_hash(const void *bytes, size_t size) {
   return XXH64(bytes, size, 0);
 }
 
+uint64_t sp_quick_hash(const void *bytes, size_t size, uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes, size, seed);
+}
+
 uint64_t sp_mix(uint64_t value) {
   value = (value ^ value >> 33) * UINT64_C(0xC2B2AE3D27D4EB4F);
   value = (value ^ value >> 29) * UINT64_C(0x165667B19E3779F9);

@@ -6,6 +6,9 @@
 // XXH64 with seed 0. Files hold its results, so it can never change.
 uint64_t sp_hash(const void *bytes, size_t size);
 
+// A quicker hash for short text, which no file holds.
+uint64_t sp_quick_hash(const void *bytes, size_t size, uint64_t seed);
+
 // Spreads every bit of `value` over the result.
 uint64_t sp_mix(uint64_t value);
 

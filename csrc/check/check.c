@@ -49,9 +49,17 @@ static void read_view(SpChecker *checker, lua_State *L) {
 }
 
 // A walk's links are sound unless one is a ref, or leads to an object that the walk did not find.
-static bool checks_mentions(const SpChecker *checker) {
-  const SpImage *image = checker->image;
-  return checker->purpose != SP_FOR_SAVE || image->has_refs || sp_entry_count(image) > image->record_count;
+static bool checks_mentions(const SpImage *image, SpPurpose purpose) {
+  return purpose != SP_FOR_SAVE || image->has_refs || sp_entry_count(image) > image->record_count;
+}
+
+static bool has_declared_fields(lua_State *L) {
+  int kinds = sp_push_field(L, VIEW, "kinds");
+  bool has_any = false;
+  for (int i = 1; !has_any && sp_rawgeti(L, kinds, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
+    has_any = sp_to_kind(L, kinds + 1)->fields;
+  }
+  return has_any;
 }
 
 static SP_APART void refuse_parent(const SpChecker *checker, uint32_t number, const char *why) {
@@ -144,7 +152,7 @@ static bool check_records(lua_State *L, void *task, uint32_t records) {
   SpImage *image = checker->image;
   bool has_list = lua_istable(L, checker->entries);
   uint32_t count = has_list ? (uint32_t)sp_rawlen(L, checker->entries) : image->record_count;
-  bool mentions_matter = checks_mentions(checker);
+  bool mentions_matter = checks_mentions(image, checker->purpose);
   checker->L = L;
   for (; checker->done < count; checker->done++) {
     if (records-- == 0) {
@@ -185,9 +193,17 @@ int sp_check(lua_State *L) {
   static const char *const PURPOSES[] = {"save", "load", "trial", "replay", NULL};
   lua_settop(L, REQUEST);
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+  SpImage *image = sp_view_image(L, VIEW);
+  SpPurpose purpose = (SpPurpose)luaL_checkoption(L, sp_push_field(L, REQUEST, "purpose"), NULL, PURPOSES);
+  int dropped_links = sp_push_new_field(L, VIEW, "dropped_links", 0);
+  if (!checks_mentions(image, purpose) && !has_declared_fields(L)) {
+    lua_pushvalue(L, VIEW);
+    return 1;
+  }
   SpChecker *checker = sp_push_task(L, sizeof *checker, release_checker, check_records);
-  SpImage *image = checker->image = sp_view_image(L, VIEW);
-  checker->purpose = (SpPurpose)luaL_checkoption(L, sp_push_field(L, REQUEST, "purpose"), NULL, PURPOSES);
+  checker->image = image;
+  checker->purpose = purpose;
+  checker->dropped_links = dropped_links;
   checker->strict = sp_flag_field(L, REQUEST, "strict");
   checker->partial = sp_flag_field(L, REQUEST, "partial");
   checker->drops_dangling = sp_flag_field(L, REQUEST, "drops_dangling");
@@ -196,7 +212,6 @@ int sp_check(lua_State *L) {
   checker->entries = sp_push_field(L, REQUEST, "entries");
   lua_pushnil(L);
   lua_setfield(L, VIEW, "edits");
-  checker->dropped_links = sp_push_new_field(L, VIEW, "dropped_links", 0);
   checker->unknown_fields = sp_push_new_field(L, VIEW, "unknown_fields", 0);
   if (checker->purpose >= SP_FOR_TRIAL) {
     checker->faults = sp_push_new_field(L, VIEW, "faults", 0);

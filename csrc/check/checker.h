@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
   const SpField *record;
   SpField *field; // NULL if there is none
-  bool is_renamed;
+  bool is_direct; // there is one, and it has the key's name
 } SpKeyPlan;
 
 typedef struct {
@@ -77,8 +77,9 @@ typedef struct {
   SpBuffer checked; // SpChecked, for each entry
   uint32_t done;    // how many entries have had their turn
   uint32_t record;
-  int64_t holder;  // the innermost shared table's offset, negated; if there is none, the record plus one
-  uint32_t claims; // how many children have been met
+  const SpKind *kind; // the record's
+  int64_t holder;     // the innermost shared table's offset, negated; if there is none, the record plus one
+  uint32_t claims;    // how many children have been met
   SpCursor cursor;
   SpBuffer frames;
   uint32_t depth;

@@ -111,7 +111,7 @@ SpKeyPlan sp_plan_key(SpChecker *checker, const SpCheckFrame *frame) {
   if (!field) {
     note_unknown_field(checker, frame->field, &key);
   }
-  return (SpKeyPlan){frame->field, field, field && !sp_same_string(&field->key.name, &key)};
+  return (SpKeyPlan){frame->field, field, field && sp_same_string(&field->key.name, &key)};
 }
 
 // One table cannot be filled in and trimmed for two declarations that differ, and then be saved under both.

@@ -48,7 +48,7 @@ void sp_add_edge(const SpChecker *checker, int list, int64_t target) {
 
 SP_INLINE SpCheckFrame *open_table(SpChecker *checker, const SpToken *token, uint32_t offset, SpField *field,
                                    bool owning) {
-  if (field && sp_check_table(checker, field, token, offset)) {
+  if (field && ((token->keys && field->type == SP_FIELD_RECORD) || sp_check_table(checker, field, token, offset))) {
     field->opened++;
   } else {
     field = NULL;
@@ -189,7 +189,7 @@ SP_INLINE SpField *find_field(SpChecker *checker, SpCheckFrame *frame) {
     }
     field->found_in = frame->field->opened;
     frame->required_found += !field->optional;
-    if (plan->is_renamed) {
+    if (!plan->is_direct) {
       sp_add_edit(checker, sp_offset(&checker->cursor), SP_EDIT_RENAME, field);
     }
   }
@@ -200,8 +200,7 @@ SP_INLINE SpField *find_field(SpChecker *checker, SpCheckFrame *frame) {
 static SP_APART void fill_gap(SpChecker *checker, SpCheckFrame *frame, const SpField *field, const SpToken *token) {
   // A record with no kind has no known owning keys, but a sequence that held its child is under one.
   bool was_child = token->tag == SP_TAG_LINK && token->number < sp_entry_count(checker->image) &&
-                   sp_checked(checker, token->number)->holder == checker->record + 1 &&
-                   !sp_checked(checker, checker->record)->kind;
+                   sp_checked(checker, token->number)->holder == checker->record + 1 && !checker->kind;
   bool is_list = frame->field && frame->field->type == SP_FIELD_LIST;
   if (frame->tag == SP_TAG_ARRAY && (frame->owning || is_list || was_child)) {
     sp_edit_table(checker, frame, SP_EDIT_CLOSE_GAPS);
@@ -234,14 +233,13 @@ SP_INLINE void check_entry(SpChecker *checker, SpCheckFrame *frame) {
     check_packed(checker, frame, field);
     return;
   }
-  const SpKind *kind = sp_checked(checker, checker->record)->kind;
-  if (checker->depth == 1 && kind && !sp_starts_scalar(*checker->cursor.at)) {
+  if (checker->depth == 1 && checker->kind && !sp_starts_scalar(*checker->cursor.at)) {
     SpScalar key = field ? field->key.name : sp_check_key(checker, 0);
-    if (sp_is_among(&kind->ignored_keys, &key)) {
+    if (sp_has_key(&checker->kind->ignored_keys, &key)) {
       pass_over(checker, false);
       return;
     }
-    owning = sp_is_among(&kind->owning_keys, &key);
+    owning = sp_has_key(&checker->kind->owning_keys, &key);
   }
   SpToken token = {0};
   if (check_value(checker, field, owning, &token)) { // which opened no frame, so `frame` is still good
@@ -257,7 +255,7 @@ SP_INLINE void check_planned_scalars(SpChecker *checker, SpCheckFrame *frame) {
   for (; frame->next < frame->count && sp_starts_scalar(*cursor.at); frame->next++) {
     const SpKeyPlan *plan = &plans[frame->next];
     SpField *field = plan->field;
-    if (plan->record != record || !field || plan->is_renamed || field->found_in == record->opened) {
+    if (plan->record != record || !plan->is_direct || field->found_in == record->opened) {
       break;
     }
     SpCursor after = cursor;
@@ -297,7 +295,7 @@ static void check_pair(SpChecker *checker, SpCheckFrame *frame) {
 }
 
 void sp_check_record(SpChecker *checker) {
-  const SpKind *kind = sp_checked(checker, checker->record)->kind;
+  const SpKind *kind = checker->kind = sp_checked(checker, checker->record)->kind;
   SpToken token = {0};
   checker->holder = checker->record + 1;
   checker->cursor = sp_record_cursor(checker->L, checker->image, checker->record);

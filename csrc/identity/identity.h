@@ -76,6 +76,8 @@ SpScalar sp_push_generated_id(const SpIdentity *identity, int object);
 SpScalar sp_push_new_id(const SpIdentity *identity, int object, SpTakenIds taken);
 // Whether the ID at `id` is that of a fixed object or a kept record, which no generated one may be.
 bool sp_is_reserved(const SpIdentity *identity, int id);
+// Moves the counter past the IDs of an image.
+void sp_pass_ids(lua_State *L, int identity, const SpImage *image);
 // Pops a generated ID, and makes it the object's. `owner` may be 0.
 void sp_give_id(const SpIdentity *identity, int object, int owner);
 // Puts the object's ID back, if data that it was given has changed that.

@@ -48,12 +48,17 @@ bool sp_is_reserved(const SpIdentity *identity, int id) {
   return is_reserved;
 }
 
+// It leaves the counter on the stack too.
+static int64_t read_counter(lua_State *L, int identity) {
+  lua_getfield(L, identity, "next_id");
+  return (int64_t)lua_tonumber(L, -1);
+}
+
 static SpScalar push_candidate(const SpIdentity *identity, int object, bool *is_counted) {
   lua_State *L = identity->L;
   *is_counted = sp_getfield(L, identity->table, "make_id") == LUA_TNIL;
   if (*is_counted) {
-    lua_getfield(L, identity->table, "next_id");
-    int64_t counter = (int64_t)lua_tonumber(L, -1);
+    int64_t counter = read_counter(L, identity->table);
     if (counter > LAST_COUNTED) {
       sp_fail(L, "limit", "the ID counter has run out");
     }
@@ -120,6 +125,23 @@ SpScalar sp_push_new_id(const SpIdentity *identity, int object, SpTakenIds taken
   }
 }
 
+// An own ID may be any integer. One so high that the counter could run out after it is passed when it comes up.
+static void pass_id(int64_t *counter, SpScalar id) {
+  if (id.type == SP_INTEGER && id.integer >= *counter && id.integer < LAST_COUNTED / 2) {
+    *counter = id.integer + 1;
+  }
+}
+
+void sp_pass_ids(lua_State *L, int identity, const SpImage *image) {
+  int64_t counter = read_counter(L, identity);
+  for (uint32_t i = 0; i < sp_entry_count(image); i++) {
+    pass_id(&counter, sp_id_at(image->ids, i));
+  }
+  sp_push_integer(L, counter);
+  lua_setfield(L, identity, "next_id");
+  lua_pop(L, 1);
+}
+
 // Pops an ID into the table's own field.
 static void write_id(const SpIdentity *identity, int object) {
   lua_pushvalue(identity->L, identity->id_key);
@@ -152,7 +174,7 @@ void sp_restore_id(const SpIdentity *identity, int object, bool inert, SpScalar 
   if (own.type == SP_NONE && sp_push_generated_id(identity, object).type == SP_NONE) {
     sp_push_id(L, &id);
     sp_give_id(identity, object, 0);
-  } else if (own.type != SP_NONE && sp_compare_scalars(&own, &id) != 0 && lua_istable(L, object)) {
+  } else if (own.type != SP_NONE && !sp_same_id(own, id) && lua_istable(L, object)) {
     sp_push_id(L, &id);
     write_id(identity, object);
   }
@@ -187,6 +209,23 @@ static int new_id(lua_State *L) {
   return 1;
 }
 
+// pass_save(identity, saved, live, next_id): moves the counter past what a save and the live world have used.
+static int pass_save(lua_State *L) {
+  enum { SAVED = IDENTITY + 1, LIVE, NEXT_ID };
+  int64_t counter = read_counter(L, IDENTITY);
+  int64_t saved_counter = (int64_t)lua_tonumber(L, NEXT_ID);
+  counter = counter > saved_counter ? counter : saved_counter;
+  int gone = sp_push_field(L, SAVED, "gone");
+  for (int i = 1; sp_rawgeti(L, gone, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
+    pass_id(&counter, sp_to_scalar(L, -1));
+  }
+  sp_push_integer(L, counter);
+  lua_setfield(L, IDENTITY, "next_id");
+  sp_pass_ids(L, IDENTITY, sp_view_image(L, SAVED));
+  sp_pass_ids(L, IDENTITY, sp_view_image(L, LIVE));
+  return 0;
+}
+
 // give_id(identity, object, id, owner)
 static int give_id(lua_State *L) {
   enum { ID = OBJECT + 1, OWNER };
@@ -199,6 +238,7 @@ static int give_id(lua_State *L) {
 }
 
 void sp_add_id_functions(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {{"id_of", id_of}, {"new_id", new_id}, {"give_id", give_id}, {NULL, NULL}};
+  static const luaL_Reg FUNCTIONS[] = {
+      {"id_of", id_of}, {"new_id", new_id}, {"pass_save", pass_save}, {"give_id", give_id}, {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
 }

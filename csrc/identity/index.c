@@ -68,6 +68,9 @@ static int learn(lua_State *L) {
   index->base = count_ids(index);
   lua_getfield(L, ARGUMENT, "objects");
   replace_index(L, IDENTITY);
+  sp_pass_ids(L, IDENTITY, image);
+  lua_pushboolean(L, true);
+  lua_setfield(L, IDENTITY, "is_walked");
   return 0;
 }
 

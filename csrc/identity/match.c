@@ -39,15 +39,14 @@ static const SpKind *kind_at(const Side *side, uint32_t number) {
 // tries `guess` first.
 static uint32_t find_twin(const Match *match, uint32_t number, uint32_t guess) {
   const SpImage *live = match->live.image;
-  if (!live) {
+  if (!live || live->ids->indexed == 0) {
     return SP_NO_ENTRY;
   }
   SpScalar id = sp_id_at(match->saved.image->ids, number);
   bool all_differ = live->ids->indexed == live->record_count - live->resource_count;
-  SpScalar guessed = all_differ && guess >= live->resource_count && guess < live->record_count
-                         ? sp_id_at(live->ids, guess)
-                         : (SpScalar){.type = SP_NONE};
-  uint32_t twin = sp_compare_scalars(&guessed, &id) == 0 ? guess : sp_find_id(live->ids, id);
+  bool is_guessed = all_differ && guess >= live->resource_count && guess < live->record_count &&
+                    sp_same_id(sp_id_at(live->ids, guess), id);
+  uint32_t twin = is_guessed ? guess : sp_find_id(live->ids, id);
   return twin < live->record_count && !kind_at(&match->live, twin)->transient ? twin : SP_NO_ENTRY;
 }
 
@@ -71,8 +70,8 @@ static void take_kind(const Match *match, uint32_t number, uint32_t twin) {
 static bool inherits_skip(const Match *match, uint32_t number) {
   lua_State *L = match->L;
   int top = lua_gettop(L);
-  bool is_skipped = match->any_skipped && (sp_rawgeti(L, match->fates, number + 1) != LUA_TNIL ||
-                                           sp_rawgeti(L, match->fates, sp_entry(match->saved.image, number)->parent));
+  bool is_skipped = sp_rawgeti(L, match->fates, number + 1) != LUA_TNIL ||
+                    sp_rawgeti(L, match->fates, sp_entry(match->saved.image, number)->parent) != LUA_TNIL;
   if (is_skipped) {
     lua_rawseti(L, match->fates, (int)number + 1);
   }
@@ -95,6 +94,11 @@ static void check_replaceable(const Match *match, uint32_t number, uint32_t twin
   }
 }
 
+// One may be a variant of the other.
+static bool is_same_kind(const SpKind *a, const SpKind *b) {
+  return a == b || sp_compare_scalars(&a->name, &b->name) == 0;
+}
+
 static void match_record(Match *match, uint32_t number, uint32_t twin) {
   const SpKind *kind = kind_at(&match->saved, number);
   if (!kind || kind->transient) {
@@ -105,7 +109,7 @@ static void match_record(Match *match, uint32_t number, uint32_t twin) {
     return;
   }
   bool reuses = false;
-  if (twin != SP_NO_ENTRY && sp_compare_scalars(&kind->name, &kind_at(&match->live, twin)->name) == 0) {
+  if (twin != SP_NO_ENTRY && is_same_kind(kind, kind_at(&match->live, twin))) {
     if (match->fresh && !kind->fixed && !match->traits) {
       return;
     }
@@ -161,7 +165,7 @@ int sp_match(lua_State *L) {
   uint32_t twin = 0;
   for (uint32_t i = 0; i < SP_COUNT(uint32_t, saved->order); i++) {
     uint32_t number = SP_ITEMS(uint32_t, saved->order)[i];
-    if (!inherits_skip(&match, number)) {
+    if (!match.any_skipped || !inherits_skip(&match, number)) {
       twin = find_twin(&match, number, twin + 1);
       match_record(&match, number, twin);
     }

@@ -33,7 +33,7 @@ SP_INLINE void take_id(SpFinder *finder, uint32_t number, int object) {
   if (finder->any_generated || !is_own) {
     SpScalar generated = sp_push_generated_id(&finder->identity, object);
     // What an import generated is written on the object, but must still give way.
-    if (!is_own || (sp_compare_scalars(&id, &generated) == 0 && !is_fixed(finder, number))) {
+    if (!is_own || (sp_same_id(id, generated) && !is_fixed(finder, number))) {
       sp_entry(image, number)->flags |= SP_ENTRY_GENERATED;
       id = generated;
     }

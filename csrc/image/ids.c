@@ -5,8 +5,11 @@
 // Its address, which differs between runs, salts the hash, so that a file cannot be made to crowd the index.
 static const char SALT;
 
-static uint32_t hash_id(const SpScalar *id) {
-  return (uint32_t)(sp_mix(sp_hash_scalar(id) ^ (uintptr_t)&SALT) >> 32) | 1U << 31;
+SP_INLINE uint32_t hash_id(const SpScalar *id) {
+  uint64_t salt = (uintptr_t)&SALT;
+  uint64_t hash =
+      id->type == SP_STRING ? sp_quick_hash(id->text, id->length, salt) : sp_mix((uint64_t)id->integer ^ salt);
+  return (uint32_t)hash | 1U << 31;
 }
 
 void sp_set_id(lua_State *L, SpIds *ids, uint32_t number, SpScalar id) {
@@ -20,12 +23,6 @@ void sp_set_id(lua_State *L, SpIds *ids, uint32_t number, SpScalar id) {
   SP_ITEMS(SpStoredId, ids->items)[number] = stored;
 }
 
-uint32_t sp_add_id(lua_State *L, SpIds *ids, SpScalar id) {
-  *SP_PUSH(L, SpStoredId, ids->items) = (SpStoredId){0};
-  sp_set_id(L, ids, sp_id_count(ids) - 1, id);
-  return sp_id_count(ids) - 1;
-}
-
 void sp_push_id_at(lua_State *L, const SpIds *ids, uint32_t number) {
   SpScalar id = sp_id_at(ids, number);
   sp_push_id(L, &id);
@@ -36,17 +33,11 @@ SP_INLINE uint64_t *home_slot(const SpIds *ids, uint32_t hash) {
 }
 
 // The slot that holds `id`, or the empty one where it would go.
-SP_INLINE uint64_t *probe(const SpIds *ids, const SpScalar *id, uint32_t hash) {
+SP_INLINE uint64_t *probe(const SpIds *ids, SpScalar id, uint32_t hash) {
   for (uint32_t step = 0;; step++) {
     uint64_t *slot = home_slot(ids, hash + step);
-    if (*slot == 0) {
+    if (*slot == 0 || (*slot >> 32 == hash && sp_same_id(sp_id_at(ids, (uint32_t)*slot - 1), id))) {
       return slot;
-    }
-    if (*slot >> 32 == hash) {
-      SpScalar other = sp_id_at(ids, (uint32_t)*slot - 1);
-      if (sp_compare_scalars(&other, id) == 0) {
-        return slot;
-      }
     }
   }
 }
@@ -81,8 +72,8 @@ uint32_t sp_index_id(lua_State *L, SpIds *ids, uint32_t number) {
   if (sp_id_count(ids) - number > SP_PREFETCH_BATCH) { // they are mostly indexed in order
     sp_prefetch(home_slot(ids, stored[SP_PREFETCH_BATCH].hash));
   }
-  SpScalar id = sp_id_at(ids, number);
-  uint64_t *slot = probe(ids, &id, stored->hash);
+  uint64_t *slot = home_slot(ids, stored->hash);
+  slot = *slot == 0 ? slot : probe(ids, sp_id_at(ids, number), stored->hash);
   if (*slot != 0) {
     return (uint32_t)*slot - 1;
   }
@@ -92,7 +83,7 @@ uint32_t sp_index_id(lua_State *L, SpIds *ids, uint32_t number) {
 }
 
 uint32_t sp_find_id(const SpIds *ids, SpScalar id) {
-  return ids && ids->indexed > 0 && sp_is_id(&id) ? (uint32_t)*probe(ids, &id, hash_id(&id)) - 1 : SP_NO_ENTRY;
+  return ids && ids->indexed > 0 && sp_is_id(&id) ? (uint32_t)*probe(ids, id, hash_id(&id)) - 1 : SP_NO_ENTRY;
 }
 
 uint32_t sp_intern_id(lua_State *L, SpIds *ids, SpScalar id) {

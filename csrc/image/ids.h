@@ -26,6 +26,10 @@ SP_INLINE uint32_t sp_id_count(const SpIds *ids) {
   return SP_COUNT(SpStoredId, ids->items);
 }
 
+SP_INLINE bool sp_same_id(SpScalar a, SpScalar b) {
+  return a.type == SP_INTEGER ? b.type == SP_INTEGER && a.integer == b.integer : sp_same_string(&a, &b);
+}
+
 // Good until the next ID is set.
 SP_INLINE SpScalar sp_id_at(const SpIds *ids, uint32_t number) {
   const SpStoredId *id = &SP_ITEMS(const SpStoredId, ids->items)[number];
@@ -36,8 +40,16 @@ SP_INLINE SpScalar sp_id_at(const SpIds *ids, uint32_t number) {
 }
 
 void sp_set_id(lua_State *L, SpIds *ids, uint32_t number, SpScalar id);
+
 // Returns its number. The ID may be SP_NONE.
-uint32_t sp_add_id(lua_State *L, SpIds *ids, SpScalar id);
+SP_INLINE uint32_t sp_add_id(lua_State *L, SpIds *ids, SpScalar id) {
+  *SP_PUSH(L, SpStoredId, ids->items) = (SpStoredId){0};
+  if (id.type != SP_NONE) {
+    sp_set_id(L, ids, sp_id_count(ids) - 1, id);
+  }
+  return sp_id_count(ids) - 1;
+}
+
 void sp_push_id_at(lua_State *L, const SpIds *ids, uint32_t number);
 
 // Makes room to index `count` IDs in all.

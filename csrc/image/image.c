@@ -41,11 +41,6 @@ void sp_push_entries(lua_State *L, const SpBuffer *numbers) {
   }
 }
 
-uint32_t sp_add_entry(lua_State *L, SpImage *image, uint32_t kind, SpScalar id) {
-  *SP_PUSH(L, SpEntry, image->entries) = (SpEntry){.kind = kind};
-  return sp_add_id(L, image->ids, id);
-}
-
 void sp_add_root(lua_State *L, SpImage *image, uint32_t number) {
   SpEntry *entry = sp_entry(image, number);
   if (!(entry->flags & SP_ENTRY_ROOT)) {

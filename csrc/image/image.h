@@ -69,7 +69,11 @@ void sp_push_entries(lua_State *L, const SpBuffer *numbers);
 
 // For making one.
 
-uint32_t sp_add_entry(lua_State *L, SpImage *image, uint32_t kind, SpScalar id);
+SP_INLINE uint32_t sp_add_entry(lua_State *L, SpImage *image, uint32_t kind, SpScalar id) {
+  *SP_PUSH(L, SpEntry, image->entries) = (SpEntry){.kind = kind};
+  return sp_add_id(L, image->ids, id);
+}
+
 void sp_add_root(lua_State *L, SpImage *image, uint32_t number);
 // Indexes an object by its ID. It refuses a duplicate, and an ID that is longer than `max_bytes`.
 void sp_index_object(lua_State *L, SpImage *image, uint32_t number, uint32_t max_bytes);

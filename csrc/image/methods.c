@@ -50,19 +50,6 @@ static int ids(lua_State *L) {
   return 1;
 }
 
-static int highest_id(lua_State *L) {
-  const SpImage *image = sp_to_box(L, IMAGE);
-  int64_t highest = 0;
-  for (uint32_t i = 0; i < sp_entry_count(image); i++) {
-    SpScalar each = sp_id_at(image->ids, i);
-    if (each.type == SP_INTEGER && each.integer > highest && each.integer < INT64_C(1) << 52) {
-      highest = each.integer;
-    }
-  }
-  sp_push_integer(L, highest);
-  return 1;
-}
-
 static int parent(lua_State *L) {
   return push_entry(L, sp_entry(sp_to_box(L, IMAGE), sp_to_entry(L, ARGUMENT))->parent - 1);
 }
@@ -113,16 +100,9 @@ static int describe(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},
-                                     {"find", find},
-                                     {"id", id},
+const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},     {"find", find},   {"id", id},
                                      {"ids", ids},
-                                     {"highest_id", highest_id},
-                                     {"parent", parent},
-                                     {"kind", kind},
-                                     {"kind_names", kind_names},
-                                     {"order", order},
-                                     {"roots", roots},
-                                     {"linked_outside", linked_outside},
-                                     {"describe", describe},
-                                     {NULL, NULL}};
+
+                                     {"parent", parent},     {"kind", kind},   {"kind_names", kind_names},
+                                     {"order", order},       {"roots", roots}, {"linked_outside", linked_outside},
+                                     {"describe", describe}, {NULL, NULL}};

@@ -66,11 +66,9 @@ SP_INLINE bool sp_is_below(const SpScalar *a, const SpScalar *b) {
          (b->type == SP_FLOAT ? b->number : (double)b->integer);
 }
 
-SP_INLINE bool sp_is_among(const SpScalars *choices, const SpScalar *scalar) {
-  for (uint32_t i = 0; i < choices->count; i++) {
-    const SpScalar *choice = &choices->items[i];
-    if (choice->type == SP_STRING ? sp_same_string(choice, scalar)
-                                  : !sp_is_below(choice, scalar) && !sp_is_below(scalar, choice)) {
+SP_INLINE bool sp_has_key(const SpScalars *keys, const SpScalar *key) {
+  for (uint32_t i = 0; i < keys->count; i++) {
+    if (sp_same_string(&keys->items[i], key)) {
       return true;
     }
   }
@@ -78,7 +76,14 @@ SP_INLINE bool sp_is_among(const SpScalars *choices, const SpScalar *scalar) {
 }
 
 SP_INLINE bool sp_may_choose(const SpField *field, const SpScalar *scalar) {
-  return field->choices.count == 0 || sp_is_among(&field->choices, scalar);
+  for (uint32_t i = 0; i < field->choices.count; i++) {
+    const SpScalar *choice = &field->choices.items[i];
+    if (choice->type == SP_STRING ? sp_same_string(choice, scalar)
+                                  : !sp_is_below(choice, scalar) && !sp_is_below(scalar, choice)) {
+      return true;
+    }
+  }
+  return field->choices.count == 0;
 }
 
 // Whether the field takes the scalar, without turning 3.0 into 3.

@@ -1,6 +1,5 @@
 // The loops of a load that touch every object. Each takes a view, a list of its entries, and the first and last
 // positions in that list to do now, so a load can pause between any two records.
-#include "base/prefetch.h"
 #include "identity/identity.h"
 #include "world/world.h"
 
@@ -17,54 +16,72 @@ typedef struct {
 typedef struct {
   lua_State *L;
   SpImage *image;
-  int objects, kinds, own_kinds, name;
+  int objects, kinds, own_kinds; // stack slots: three lists of the view,
+  int key, kind, from_kind;      // a key, the kind at hand and what that has under the key,
+  int object;                    // and the object at hand
   int position, last;
-  uint32_t entry;
-  int kind, object;     // the slots of the entry at hand
+  uint32_t entry, kind_number;
+  uint32_t own_kinds_end; // no later entry has a kind of its own
+  bool kind_has_it;
   Metatable *metatable; // the object's
   Metatable cache[CACHED_METATABLES + 1];
 } Loop;
 
-static void open_loop(Loop *loop, lua_State *L, int name) {
+static void open_loop(Loop *loop, lua_State *L, int key) {
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
-  *loop = (Loop){.L = L, .image = sp_view_image(L, VIEW), .name = name};
+  *loop = (Loop){.L = L, .image = sp_view_image(L, VIEW), .key = key, .kind_number = UINT32_MAX};
   loop->position = (int)lua_tointeger(L, FIRST) - 1;
   loop->last = (int)lua_tointeger(L, LAST);
   loop->objects = sp_push_field(L, VIEW, "objects");
   loop->kinds = sp_push_field(L, VIEW, "kinds");
   loop->own_kinds = sp_push_field(L, VIEW, "own_kinds");
+  // Mostly the resources are the only ones.
+  loop->own_kinds_end = loop->image->resource_count;
+  for (lua_pushnil(L); loop->own_kinds_end < UINT32_MAX && lua_next(L, loop->own_kinds); lua_pop(L, 1)) {
+    loop->own_kinds_end = sp_to_entry(L, -2) < loop->own_kinds_end ? loop->own_kinds_end : UINT32_MAX;
+  }
   loop->kind = loop->own_kinds + 1;
-  loop->object = loop->kind + 1;
+  loop->from_kind = loop->kind + 1;
+  loop->object = loop->from_kind + 1;
 }
 
-// Moves on to the next entry, and leaves its kind and its object, or nil, on top of the stack.
-SP_INLINE bool next_entry(Loop *loop) {
+static SP_APART void find_kind(Loop *loop) {
   lua_State *L = loop->L;
   lua_settop(L, loop->own_kinds);
+  loop->kind_number = UINT32_MAX;
+  if (loop->entry >= loop->own_kinds_end || sp_rawgeti(L, loop->own_kinds, loop->entry + 1) == LUA_TNIL) {
+    lua_settop(L, loop->own_kinds);
+    loop->kind_number = sp_entry(loop->image, loop->entry)->kind;
+    lua_rawgeti(L, loop->kinds, (int)loop->kind_number);
+  }
+  lua_pushvalue(L, loop->key);
+  loop->kind_has_it = sp_rawget(L, loop->kind) != LUA_TNIL;
+}
+
+// Moves on to the next entry, and leaves the stack with its kind.
+SP_INLINE bool next_entry(Loop *loop) {
+  lua_State *L = loop->L;
   if (++loop->position > loop->last) {
     return false;
   }
   lua_rawgeti(L, ENTRIES, loop->position);
   loop->entry = sp_to_entry(L, -1);
-  lua_pop(L, 1);
-  if (sp_rawgeti(L, loop->own_kinds, loop->entry + 1) == LUA_TNIL) {
-    lua_pop(L, 1);
-    lua_rawgeti(L, loop->kinds, (int)sp_entry(loop->image, loop->entry)->kind);
+  if (loop->entry < loop->own_kinds_end || sp_entry(loop->image, loop->entry)->kind != loop->kind_number) {
+    find_kind(loop);
+  } else {
+    lua_settop(L, loop->from_kind);
   }
-  if (loop->position % SP_PREFETCH_BATCH == 0) { // entries mostly follow one another
-    sp_prefetch_items(L, loop->objects, loop->entry + SP_PREFETCH_BATCH, loop->image->record_count);
-  }
-  lua_rawgeti(L, loop->objects, (int)loop->entry + 1);
   return true;
 }
 
-SP_INLINE void find_metatable(Loop *loop) {
+// Pushes the entry's object, and maybe more. It returns false if there is none.
+SP_INLINE bool push_object(Loop *loop) {
   lua_State *L = loop->L;
-  bool is_table = lua_istable(L, loop->object);
-  if (!is_table || !lua_getmetatable(L, loop->object)) {
+  int type = sp_rawgeti(L, loop->objects, loop->entry + 1);
+  if (type != LUA_TTABLE || !lua_getmetatable(L, loop->object)) {
     loop->metatable = &loop->cache[CACHED_METATABLES];
-    *loop->metatable = (Metatable){.inert = is_table, .has_newindex = !is_table};
-    return;
+    *loop->metatable = (Metatable){.inert = type == LUA_TTABLE, .has_newindex = type != LUA_TTABLE};
+    return type != LUA_TNIL;
   }
   const void *address = lua_topointer(L, -1);
   loop->metatable = &loop->cache[(sp_address_key(address) * SP_GOLDEN_RATIO >> 32) % CACHED_METATABLES];
@@ -72,19 +89,16 @@ SP_INLINE void find_metatable(Loop *loop) {
     *loop->metatable =
         (Metatable){address, sp_is_inert(L, loop->object), luaL_getmetafield(L, loop->object, "__newindex")};
   }
-  lua_settop(L, loop->object);
+  return true;
 }
 
 // Pushes the hook that the kind gives, or else the object's own, and says whether there is one.
-SP_INLINE bool push_hook(Loop *loop) {
-  lua_State *L = loop->L;
-  find_metatable(loop);
-  lua_pushvalue(L, loop->name);
-  if (sp_rawget(L, loop->kind) != LUA_TNIL) {
+SP_INLINE bool push_hook(const Loop *loop) {
+  if (loop->kind_has_it) {
+    lua_pushvalue(loop->L, loop->from_kind);
     return true;
   }
-  lua_pop(L, 1);
-  return sp_look_up_hook(L, loop->object, loop->name, loop->metatable->inert);
+  return sp_look_up_hook(loop->L, loop->object, loop->key, loop->metatable->inert);
 }
 
 // find_hooks(view, entries, first, last, name, calls): adds to `calls` the entry, the object and the hook of each that
@@ -96,7 +110,7 @@ static int find_hooks(lua_State *L) {
   int count = collects ? (int)sp_rawlen(L, CALLS) : 0;
   Loop loop;
   for (open_loop(&loop, L, NAME); next_entry(&loop);) {
-    if (lua_isnil(L, loop.object)) {
+    if (!push_object(&loop)) {
       continue;
     }
     bool found = push_hook(&loop);
@@ -121,9 +135,8 @@ static int spawn_blanks(lua_State *L) {
   lua_settop(L, ID_FIELD);
   lua_pushliteral(L, "blank_metatable");
   Loop loop;
-  for (open_loop(&loop, L, 0); next_entry(&loop);) {
-    lua_pushvalue(L, BLANK_KEY);
-    if (sp_rawget(L, loop.kind) != LUA_TTABLE) {
+  for (open_loop(&loop, L, BLANK_KEY); next_entry(&loop);) {
+    if (!loop.kind_has_it) {
       break;
     }
     SpCursor cursor = sp_cursor(L, &loop.image->document, sp_entry(loop.image, loop.entry)->offset);
@@ -133,7 +146,7 @@ static int spawn_blanks(lua_State *L) {
     lua_pushvalue(L, ID_FIELD);
     lua_rawgeti(L, IDS, loop.position);
     lua_rawset(L, -3);
-    lua_pushvalue(L, -2);
+    lua_pushvalue(L, loop.from_kind);
     lua_setmetatable(L, -2);
     lua_rawseti(L, loop.objects, (int)loop.entry + 1);
   }
@@ -163,6 +176,7 @@ static bool read_into_object(const Loop *loop) {
 
 static void apply_record(Loop *loop) {
   lua_State *L = loop->L;
+  push_object(loop);
   if (!push_hook(loop)) {
     if (read_into_object(loop)) {
       return;
@@ -187,6 +201,7 @@ static int apply(lua_State *L) {
   lua_settop(L, NEW_IDS);
   lua_pushliteral(L, "apply_save_data");
   sp_push_traceback_handler(L);
+  bool has_new_ids = lua_istable(L, NEW_IDS);
   SpIdentity identity = {0};
   if (lua_istable(L, IDENTITY)) {
     sp_identity_open(&identity, L, IDENTITY);
@@ -197,7 +212,7 @@ static int apply(lua_State *L) {
     lua_rawseti(L, PROGRESS, 1);
     apply_record(&loop);
     if (identity.L && loop.entry >= loop.image->resource_count) {
-      bool is_new = lua_istable(L, NEW_IDS) && sp_rawgeti(L, NEW_IDS, loop.entry + 1);
+      bool is_new = has_new_ids && sp_rawgeti(L, NEW_IDS, loop.entry + 1) != LUA_TNIL;
       sp_restore_id(&identity, loop.object, loop.metatable->inert,
                     is_new ? sp_to_scalar(L, -1) : sp_id_at(loop.image->ids, loop.entry));
     }

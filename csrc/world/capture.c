@@ -94,7 +94,7 @@ static bool is_owning(const Walk *walk) {
     return walk->in_objects;
   }
   SpScalar key = sp_outermost_key(writer);
-  return sp_is_among(&kind_of_record(walk)->owning_keys, &key);
+  return sp_has_key(&kind_of_record(walk)->owning_keys, &key);
 }
 
 static SP_APART void blame_kind_of(const SpWriter *writer) {
@@ -269,7 +269,8 @@ static void write_resources(Walk *walk, lua_State *L, int own_kinds) {
   int resources = sp_push_field(L, REQUEST, "resources");
   int resource = resources + 1;
   builder->image->resource_count = walk->finder.named = walk->next = (uint32_t)sp_rawlen(L, resources);
-  for (int i = 1; sp_rawgeti(L, resources, i) != LUA_TNIL; i++, lua_settop(L, resources)) {
+  for (int i = 1; i <= (int)walk->next; i++, lua_settop(L, resources)) {
+    lua_rawgeti(L, resources, i);
     sp_begin_record(builder, sp_add_entry(L, builder->image, 0, sp_to_scalar(L, sp_push_field(L, resource, "name"))));
     lua_pushvalue(L, resource);
     lua_rawseti(L, own_kinds, i);

@@ -31,8 +31,8 @@ end
 ---@return table
 function tables.merge(...)
   local merged = {}
-  for _, entries in ipairs({ ... }) do
-    for key, value in next, entries do
+  for position = 1, select("#", ...) do
+    for key, value in next, (select(position, ...)) do
       merged[key] = value
     end
   end

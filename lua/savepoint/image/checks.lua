@@ -36,17 +36,20 @@ function checks.run(scope, view, request)
   scopes.finish(scope, core.check, view, request)
 end
 
----@param view savepoint.View
----@return boolean
-function checks.has_validate(view)
-  for _, list in ipairs({ view.kinds, view.own_kinds }) do
-    for _, kind in pairs(list) do
-      if kind and kind.validate then
-        return true
-      end
+---@param kinds table<integer, savepoint.Kind|false>
+local function any_validates(kinds)
+  for _, kind in next, kinds do
+    if kind and kind.validate then
+      return true
     end
   end
   return false
+end
+
+---@param view savepoint.View
+---@return boolean
+function checks.has_validate(view)
+  return any_validates(view.kinds) or any_validates(view.own_kinds)
 end
 
 --- Why the entry's kind refuses its data, if it does.

@@ -149,7 +149,7 @@ function snapshots.from_view(scope, view, header)
     objects = core.sorted(records, "id"),
     resources = resources,
     roots = view.image:ids(view.image:roots()),
-    gone = view.gone[2] and distinct(view.gone) or view.gone,
+    gone = view.gone[1] and distinct(view.gone) or view.gone,
   }
   for key in pairs(headers.RULES) do
     snapshot[key] = header[key]

@@ -4,6 +4,7 @@
 local core = require("savepoint.core")
 local diff = require("savepoint.inspect.diff")
 local hooks = require("savepoint.load.hooks")
+local identity = require("savepoint.world.identity")
 local saving = require("savepoint.save.saving")
 local snapshots = require("savepoint.image.snapshots")
 local spawn = require("savepoint.load.spawn")
@@ -111,7 +112,7 @@ local function audit(call, state)
   local live = saving.walk(call, state, state.defaults)
   local twins, asked = tables.merge(views.again(live), { objects = {} }), call.deferred
   local auditing = { call = call, state = state, live = live, twins = twins, is_audited = {}, constructed = {} }
-  auditing.identity = tables.merge(state.identity)
+  auditing.identity = identity.copy(state.identity)
   call.deferred = {} -- what constructors add to the world is scratch too
   local succeeded, result = pcall(compare, auditing)
   hooks.unload(call, auditing.identity, twins, auditing.constructed, {})

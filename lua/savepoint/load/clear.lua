@@ -1,11 +1,10 @@
 -- Unloads every object.
 
-local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local hooks = require("savepoint.load.hooks")
+local identity = require("savepoint.world.identity")
 local roots = require("savepoint.world.roots")
 local state_of_world = require("savepoint.world.state")
-local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
 local walks = require("savepoint.world.walks")
 
@@ -13,8 +12,10 @@ local walks = require("savepoint.world.walks")
 ---@param state savepoint.State
 local function clear(call, state)
   local live, problems = walks.walk(call, state, {}), {}
-  local emptied, no_roots = tables.merge(state.identity, { fixed = {}, fixed_count = 0, kept = {} }), roots.new({})
-  core.learn(emptied, walks.walk(call, state, { roots = {} }))
+  local emptied, no_roots = identity.copy(state.identity), roots.new({})
+  emptied.fixed, emptied.fixed_count, emptied.kept = {}, 0, {}
+  identity.learn(emptied, walks.nothing(state))
+  emptied.is_walked = false
   state.identity, state.roots, state.kept = emptied, no_roots, false
   state_of_world.relax(state, call, "direct")
   hooks.unload(call, emptied, live, views.order(live), problems)

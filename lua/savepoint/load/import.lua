@@ -2,6 +2,7 @@
 -- need not remember the world.
 
 local core = require("savepoint.core")
+local identity = require("savepoint.world.identity")
 local kinds = require("savepoint.world.kinds")
 local match = require("savepoint.load.match")
 local plan = require("savepoint.load.plan")
@@ -41,7 +42,7 @@ end
 ---@param load savepoint.Load
 function import.match(load)
   match.records(load, find_outside)
-  load.identity = tables.merge(load.state.identity)
+  load.identity = identity.copy(load.state.identity)
 end
 
 --- How many objects the world has. That takes a walk, so it is only asked of a world that may be nearly full.
@@ -60,8 +61,7 @@ end
 ---@param load savepoint.Load
 function import.renumber(load)
   local saved, report, who = load.saved, load.report, load.identity
-  load.leaving, load.staying, load.new_ids, load.given_ids, load.copy_ids = {}, {}, {}, {}, {}
-  report.ids, report.spawned = {}, {}
+  load.copy_ids, report.ids, report.spawned = {}, {}, {}
   plan.list_work(load)
   for position, entry in ipairs(load.spawns) do
     local kind = views.kind(saved, entry)

@@ -83,7 +83,12 @@ end
 ---@param options savepoint.Options
 ---@param source string|savepoint.Snapshot
 local function run(call, state, options, source)
-  local load = { scope = call, state = state, source = source, options = options, imports = call.name == "import" }
+  local load = {
+    scope = call, state = state, source = source, options = options, imports = call.name == "import",
+    -- What the steps add to.
+    leaving = {}, staying = {}, new_ids = {}, given_ids = {}, made = {}, stamped = {}, shown = {}, problems = {},
+    parts = {},
+  }
   call.batch, call.pause = options.batch, options.pause
   take(load, load.imports and PLANNING_AN_IMPORT or PLANNING)
   if call.name ~= "check" then

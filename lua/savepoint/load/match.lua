@@ -5,7 +5,6 @@ local checks = require("savepoint.image.checks")
 local core = require("savepoint.core")
 local identity = require("savepoint.world.identity")
 local kept = require("savepoint.world.kept")
-local resources = require("savepoint.world.resources")
 local tables = require("savepoint.base.tables")
 local variants = require("savepoint.schema.variants")
 local views = require("savepoint.image.views")
@@ -41,13 +40,15 @@ local function match_once(load, fates, find_outside)
   local saved, options, own_kinds = load.saved, load.options, {}
   local resource_count = saved.image:counts()
   saved.fates, saved.own_kinds = fates, own_kinds
-  local rules = { fresh = options.fresh, strict = options.strict, partial = load.partial, traits = load.traits }
-  rules.gone = load.gone
-  load.unmatched = core.match(saved, load.live, rules)
-  local as_saved = {}
-  for entry, kind in pairs(load.traits and own_kinds or {}) do
-    as_saved[kind] = as_saved[kind] or variants.as_saved(kind, {}, load.traits)
-    own_kinds[entry] = as_saved[kind]
+  load.unmatched = core.match(saved, load.live, {
+    fresh = options.fresh, strict = options.strict, partial = load.partial, traits = load.traits, gone = load.gone,
+  })
+  if load.traits then
+    local as_saved = {}
+    for entry, kind in pairs(own_kinds) do
+      as_saved[kind] = as_saved[kind] or variants.as_saved(kind, {}, load.traits)
+      own_kinds[entry] = as_saved[kind]
+    end
   end
   for entry = 1, resource_count do
     local resource = not load.imports and load.state.resources[saved.image:id(entry)] or nil
@@ -93,15 +94,10 @@ end
 --- Remembers the live world, whatever state it is in, and matches the save with it.
 ---@param load savepoint.Load
 function match.against_world(load)
-  local state, saved = load.state, load.saved
-  load.live = walks.walk(load.scope, state, { resources = resources.in_order(state) })
+  load.live = walks.remember(load.scope, load.state)
   match.records(load)
-  local who = tables.merge(state.identity)
-  identity.pass(who, math.max((load.header.next_id or 1) - 1, saved.image:highest_id(), load.live.image:highest_id()))
-  for _, id in ipairs(saved.gone) do
-    identity.pass(who, type(id) == "number" and id < 2 ^ 52 and id or 0)
-  end
-  load.identity = who
+  load.identity = identity.copy(load.state.identity)
+  core.pass_save(load.identity, load.saved, load.live, load.header.next_id)
 end
 
 --- Checks every record that is not skipped, and plans the edits that it needs.

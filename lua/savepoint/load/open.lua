@@ -130,9 +130,10 @@ return function(load)
   if type(meta) == "table" then
     meta = core.unpack(core.pack(meta, state.registry, limits.NONE), state.registry, limits.NONE)
   end
-  local report = { version = version, level = header.level, meta = meta, migrations = migrations }
-  report.removed, report.kept, report.skipped = {}, {}, {}
-  load.report = setmetatable(report, core.metatables.report)
+  load.report = setmetatable({
+    version = version, level = header.level, meta = meta, migrations = migrations,
+    removed = {}, kept = {}, skipped = {},
+  }, core.metatables.report)
   load.partial, load.traits = load.imports or header.partial ~= nil, header.partial and header.partial.traits
   if load.imports and load.traits then
     failure.raise("invalid", "a snapshot of some traits cannot be imported: it does not hold whole objects")

@@ -38,6 +38,10 @@ function plan.list_work(load)
     return not views.is_skipped(saved, entry)
   end)
   local entries, objects, spawns, reuses = load.entries, saved.objects, {}, {}
+  if not load.live or select(2, load.live.image:counts()) == load.live.image:counts() then -- as when a game starts
+    load.spawns, load.reuses = entries, reuses
+    return
+  end
   local spawn_count, reuse_count = 0, 0
   for position = 1, #entries do
     local entry = entries[position]
@@ -57,7 +61,6 @@ end
 
 ---@param load savepoint.Load
 function plan.absent_objects(load)
-  load.leaving, load.staying, load.new_ids, load.given_ids = {}, {}, {}, {}
   absent.judge(load)
   plan.list_work(load)
   load.report.spawned = load.saved.image:ids(load.spawns)
@@ -82,6 +85,9 @@ end
 ---@param objects_part savepoint.Part
 ---@return savepoint.Part?
 local function plan_replay(load, objects_part)
+  if not (load.staying[1] or load.traits or load.live.image:counts() > 0) then
+    return nil
+  end
   local twins, own_kinds = traits.find_twins(load, load.reuses)
   local view, left_alone = replay.check(load, twins, own_kinds)
   if not view then
@@ -144,10 +150,10 @@ function plan.parts(load)
   end
   local objects_part = { view = saved, entries = load.entries, reused = load.reuses, reader = reader }
   -- An owner gives up a child before the next one takes it.
-  local parts = { load.live and plan_replay(load, objects_part) or nil }
+  local parts = load.parts
+  parts[1] = load.live and plan_replay(load, objects_part)
   parts[#parts + 1] = resources[1] and { view = saved, entries = resources, reused = resources, reader = reader }
   parts[#parts + 1] = objects_part
-  load.parts, load.problems = parts, {}
   if checks.has_validate(saved) then
     validate(load)
   end

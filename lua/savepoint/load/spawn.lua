@@ -114,7 +114,6 @@ end
 ---@param load savepoint.Load
 function spawn.all(load)
   local saved, spawns, reader = load.saved, load.spawns, nil
-  load.made, load.stamped, load.shown = {}, {}, {}
   load.scope.loading = not load.imports and saved or nil
   local function read(entry)
     reader = reader or views.reader(load.scope, saved, load.state.registry, spawn.link_ids(load), true)

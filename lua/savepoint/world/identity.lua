@@ -17,7 +17,7 @@ local uuid = require("savepoint.base.uuid")
 ---@field kept table<savepoint.Id, true> The records that are kept without being loaded.
 ---@field index userdata|false False until the world has an object.
 ---@field objects any[] The index's.
----@field is_walked? boolean The index has the children too, as they once were.
+---@field is_walked boolean The index has the children too, as they once were.
 ---@field no_kind savepoint.Kind
 ---@field kind_by_name table<string, savepoint.Kind> Earlier names too.
 ---@field name_by_metatable table<table, string> Earlier classes too, for instances that outlive a hot reload.
@@ -45,6 +45,7 @@ function identity.new(options, no_kind)
     fixed_count = 0,
     kept = {},
     index = false,
+  is_walked = false,
     objects = setmetatable({}, WEAK_VALUES),
     no_kind = no_kind,
     kind_by_name = {},
@@ -56,13 +57,18 @@ function identity.new(options, no_kind)
   }
 end
 
---- Keeps the counter above an ID.
+--- A copy to try changes on. It shares the tables, which are replaced and not changed where that matters. It is spelt
+--- out because that makes the table in one go, and a small load would feel the difference.
 ---@param who savepoint.Identity
----@param id savepoint.Id
-function identity.pass(who, id)
-  if type(id) == "number" and id >= who.next_id and id < 2 ^ 53 then
-    who.next_id = math.floor(id) + 1
-  end
+---@return savepoint.Identity
+function identity.copy(who)
+  return {
+    id_field = who.id_field, make_id = who.make_id, next_id = who.next_id, generated = who.generated,
+    numbered_under = who.numbered_under, fixed = who.fixed, fixed_count = who.fixed_count, kept = who.kept,
+    index = who.index, objects = who.objects, is_walked = who.is_walked, no_kind = who.no_kind,
+    kind_by_name = who.kind_by_name, name_by_metatable = who.name_by_metatable, classes = who.classes,
+    class_metatables = who.class_metatables, kind_of = who.kind_of, stamped_kinds = who.stamped_kinds,
+  }
 end
 
 ---@param who savepoint.Identity
@@ -104,8 +110,6 @@ end
 ---@param view savepoint.View
 function identity.learn(who, view)
   identity.note_fixed(who, view.fixed)
-  identity.pass(who, view.image:highest_id())
-  who.is_walked = true
   core.learn(who, view)
 end
 

@@ -21,7 +21,17 @@ local scopes = require("savepoint.base.scopes")
 ---@field broken table<integer, string> If it was lenient: why an entry's record is empty.
 ---@field held? any[] If it was lenient: what it could not save.
 
+-- An image never changes, so one serves every world that is empty, as when a game starts and loads.
+local NOTHING = core.assemble({}, {}, {}, {}, nil, limits.NONE).image
+
 local walks = {}
+
+---@param state savepoint.State
+---@return savepoint.View
+function walks.nothing(state)
+  local kinds = { [0] = state.identity.no_kind }
+  return { image = NOTHING, kinds = kinds, own_kinds = {}, objects = {}, fates = {}, fixed = {}, broken = {} }
+end
 
 ---@param scope savepoint.Scope
 ---@param state savepoint.State
@@ -32,7 +42,7 @@ function walks.walk(scope, state, request, who)
   local view = scopes.finish(scope, core.capture, who or state.identity, {
     roots = request.roots or roots.list(state.roots),
     is_whole = not request.roots,
-    resources = request.resources or {},
+    resources = request.resources,
     generates = request.generates,
     limits = request.limits or limits.NONE,
     lenient = not request.limits,
@@ -49,6 +59,17 @@ end
 ---@return savepoint.View
 function walks.to_save(scope, state, bounds)
   return walks.walk(scope, state, { resources = resources.in_order(state), generates = true, limits = bounds })
+end
+
+--- The whole world, whatever state it is in.
+---@param scope savepoint.Scope
+---@param state savepoint.State
+---@return savepoint.View
+function walks.remember(scope, state)
+  if state.roots.count == 0 and not next(state.resources) then
+    return walks.nothing(state)
+  end
+  return walks.walk(scope, state, { resources = resources.in_order(state) })
 end
 
 --- Brings the world's look-ups up to date.
