@@ -153,6 +153,18 @@ worlds.in_both_formats(describe, "what a load keeps", function(save)
     assert.are.equal(3, #savepoint.decode(save(patched.world)).objects)
   end)
 
+  it("does not duplicate a child that it was given with a counted ID", function()
+    local apple = game.Toy()
+    local fridge = world:add(game.Box("fridge", { children = { apple } }))
+    local bytes = save(world)
+    local shelf = world:add(game.Door("shelf", { children = fridge.children }))
+    fridge.children = {}
+    save(world)
+    assert(world:restore(bytes))
+    assert.are.equal(apple, fridge.children[1])
+    assert.are.same({}, shelf.children)
+  end)
+
   it("does not duplicate a child that has a UUID", function()
     game = worlds.game({ ids = "uuid" })
     local apple = game.world:add(game.Toy())

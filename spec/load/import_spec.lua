@@ -83,6 +83,39 @@ for _, format in ipairs(helpers.FORMATS) do
       assert.are.equal(1, #assert(world:import(bytes, { dangling = "drop" })).dropped_links)
     end)
 
+    it("does not link to a child that was destroyed since the last walk", function()
+      local world, new = game()
+      world:add(new("Cart", "trailer", { spare = world:refresh() and world:get("wheel") }))
+      local bytes = prefab(world, { roots = { "trailer" } })
+      world:get("trailer").data, world:get("cart").data.children = {}, {}
+      helpers.assert_fails("invalid", { "spare", "not in the world" }, world:import(bytes))
+      assert(world:import(bytes, { dangling = "drop" }))
+      assert(world:encode())
+    end)
+
+    it("gives a copy another ID if an object turns out to have that as its own", function()
+      local world, new = game()
+      local bytes = prefab(world, { roots = { "wheel" } })
+      table.insert(world:get("cart").data.children, new("Wheel", 1))
+      local copy = world:get(assert(world:import(bytes)).ids.wheel)
+      assert(world:encode())
+      assert.are.same({ 2, 2 }, { copy.save_id, world:id(copy) })
+    end)
+
+    it("keeps a copy's new ID where the ID field is saved too, and refuses one that the field cannot take", function()
+      for _, id in ipairs({ 7, "seven" }) do
+        local world, Unit = savepoint.world({ id_field = "id" }), {}
+        world:kind("Unit", { class = Unit, fields = { id = id == 7 and "integer" or "string" } })
+        world:add(setmetatable({ id = id }, Unit))
+        if id == 7 then
+          assert.are.equal(8, world:get(assert(world:import(prefab(world, {}))).ids[7]).id)
+        else
+          helpers.assert_fails("invalid", { "its new ID does not fit", "`ids`" }, world:import(prefab(world, {})))
+        end
+        assert(world:encode())
+      end
+    end)
+
     it("unloads what it made if a hook raises", function()
       local world, unloaded = game(), 0
       local bytes, before = prefab(world), world:snapshot().objects

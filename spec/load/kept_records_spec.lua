@@ -92,6 +92,33 @@ for _, format in ipairs(helpers.FORMATS) do
       schema.assert_refused(on, "invalid", { "went while it was kept" }, bytes, { unknown = "error" })
     end)
 
+    it("a kept record that its kind's `validate` now refuses is skipped, and stays kept", function()
+      local picky = mod_kinds()
+      function picky.Turret.validate(data)
+        return data.ammo < 5
+      end
+      local on, report = pass(pass(world, (game())), (game(picky)))
+      assert.are.same({ "turret" }, report.skipped)
+      assert.are.equal(7, pass(on, (game(mod_kinds()))):get("turret").data.ammo)
+    end)
+
+    it("kept and live records keep their shared tables, strings and resources apart", function()
+      local ours, theirs = { ("ours"):rep(80) }, { ("theirs"):rep(80) }
+      crate.data, barrel.data = { a = ours, b = ours, c = ours[1] }, { a = ours }
+      turret.data.note, turret.data.mount = theirs, { theirs, theirs[1] }
+      local off, on = game(), game(mod_kinds())
+      for _, each in ipairs({ world, on }) do
+        each:resource("a", { 1 })
+        each:resource("c", { 3 })
+      end
+      for _, each in ipairs({ world, off, on }) do
+        each:resource("b", { 2 })
+      end
+      pass(pass(world, off), on)
+      require("spec.support.exact").assert_same(world:snapshot().objects, on:snapshot().objects)
+      assert.are.same({ a = { 1 }, b = { 2 }, c = { 3 } }, off:snapshot().resources)
+    end)
+
     it("one mod may return before another that it needs", function()
       world:add(new("Cable", "cable", { to = turret }))
       local half = pass(pass(world, (game())), (game({ Cable = mod_kinds().Cable })))
@@ -156,6 +183,10 @@ for _, format in ipairs(helpers.FORMATS) do
       off:add(make("Crate", "turret"))
       assert.are.equal("Crate", schema.record(off:snapshot(), "turret").kind)
       assert.are.same({ id }, off:snapshot().unclaimed)
+      local folder = helpers.make_folder()
+      local report = assert(off:save(folder .. "/slot", { format = format }))
+      helpers.remove_folder(folder)
+      assert.matches('Crate "turret": it has the ID of a record that was kept', report.dropped_links[1])
     end)
 
     it("a kept owner's children close up when a live object takes the ID of one", function()

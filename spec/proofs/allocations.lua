@@ -1,7 +1,7 @@
 -- Fails each allocation of a call in turn: Lua's, the core's, zstd's and cJSON's. AddressSanitizer finds the crashes,
 -- and at the end the leaks. ONLY=pattern narrows it to some calls.
 
-local difference = require("spec.proofs.support.difference")
+local difference = require("spec.support.exact").difference
 local helpers = require("spec.support.helpers")
 local sample = require("spec.proofs.support.sample")
 local savepoint = require("savepoint")

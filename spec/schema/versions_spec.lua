@@ -85,6 +85,22 @@ for _, format in ipairs(helpers.FORMATS) do
       assert.are.same({ a = false, c = 1 }, (load(bytes, { c = tagged("integer", 1), a = tagged("boolean", 3) })))
     end)
 
+    it("reports a field whose name another has taken, and does not load its value there", function()
+      local optional = { type = "integer", tag = 1, optional = true }
+      local bytes = save({ a = optional, b = tagged("integer", 2) }, { b = 9 })
+      local data, report = load(bytes, { b = optional }, { version = 2 })
+      assert.are.same({ {}, { "Actor.b" } }, { data, report.unknown_fields })
+    end)
+
+    it("follows a rename in a record too large for a shape", function()
+      local old, new, data, expected = {}, {}, {}, {}
+      for number = 1, 40 do
+        old["old" .. number], new["new" .. number] = "integer", { type = "integer", was = "old" .. number }
+        data["old" .. number], expected["new" .. number] = number, number
+      end
+      assert.are.same(expected, (load(save(old, data), new)))
+    end)
+
     it("follows a renamed kind, and its fields' tags", function()
       local world = schema.game({ Hero = { was = "Actor", fields = { health = tagged("integer", 1) } } })
       assert(world:restore(save({ hp = tagged("integer", 1) }, { hp = 5 })))

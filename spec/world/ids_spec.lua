@@ -77,6 +77,27 @@ worlds.in_both_formats(describe, "IDs", function(save)
     assert.are.equal(2, world:id(stray))
   end)
 
+  it("pass over that of a fixed object, though it has gone, and give way to one", function()
+    local early = game.Toy()
+    local box = world:add(game.Box("box", { children = { early } }))
+    save(world)
+    for id = 1, 3, 2 do
+      world:remove(world:add(game.Door(id)))
+    end
+    box.children[2] = game.Toy()
+    assert.are.same({ 1, 3 }, require("savepoint").decode(save(world)).gone)
+    assert.are.same({ 2, 4 }, { world:id(early), world:id(box.children[2]) })
+  end)
+
+  it("may pass from a fixed object to what takes its place", function()
+    world:remove(world:add(game.Door("gate")))
+    world:add(game.Toy("gate"))
+    local rebuilt = worlds.game()
+    rebuilt.world:add(rebuilt.Door("gate"))
+    assert.are.same({ "gate" }, assert(rebuilt.world:restore(save(world))).removed)
+    assert.are.equal(rebuilt.classes.Toy, getmetatable(rebuilt.world:get("gate")))
+  end)
+
   it("may be UUIDs", function()
     game = worlds.game({ ids = "uuid" })
     local child = game.Toy()

@@ -14,6 +14,14 @@ local STEPS_AT_EACH_END = 32
 
 local notation = {}
 
+---@type table<table, { length: integer, keys: any[] }>?
+local known_keys
+
+--- For a program that prints only tables which no longer change. One that many objects share is then gone through once.
+function notation.remember_keys()
+  known_keys = setmetatable({}, { __mode = "k" })
+end
+
 --- True for a ref, a constant or a resource: a table that stands for a name, and has no contents.
 ---@param value any
 ---@return boolean
@@ -62,6 +70,10 @@ end
 ---@return integer
 ---@return any[]
 function notation.keys(entries)
+  local known = known_keys and known_keys[entries]
+  if known then
+    return known.length, known.keys
+  end
   local length, others = 0, {}
   while not rawequal(rawget(entries, length + 1), nil) do
     length = length + 1
@@ -75,6 +87,9 @@ function notation.keys(entries)
   others = core.sorted(others, "order")
   for position, other in ipairs(others) do
     others[position] = other.key
+  end
+  if known_keys and length + #others > USUAL_ROOM then
+    known_keys[entries] = { length = length, keys = others }
   end
   return length, others
 end

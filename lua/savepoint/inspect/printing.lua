@@ -7,6 +7,8 @@ local tables = require("savepoint.base.tables")
 
 local MOST_LINES = 40
 local MOST_DROPPED_LINKS = 10
+local REPORT_VALUES =
+  { "name", "saved_at", "fingerprint", "meta", "ids", "recovered_from", "recovered_because", "set_aside" }
 local REPORT_LISTS =
   { "spawned", "removed", "kept", "skipped", "unknown_kinds", "unknown_fields", "migrations", "dropped_links" }
 
@@ -135,7 +137,7 @@ local function print_report(report)
       lines[#lines + 1] = ("  %s (%d): %s"):format(name, #list, notation.items(list))
     end
   end
-  for _, name in ipairs({ "name", "saved_at", "fingerprint", "meta", "ids", "recovered_from" }) do
+  for _, name in ipairs(REPORT_VALUES) do
     if not rawequal(report[name], nil) then
       lines[#lines + 1] = ("  %s: %s"):format(name, notation.value(report[name]))
     end

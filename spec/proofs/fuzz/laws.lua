@@ -1,7 +1,7 @@
 -- What must hold for any bytes at all. A law raises if it is broken.
 
 local core = require("savepoint.core")
-local difference = require("spec.proofs.support.difference")
+local difference = require("spec.support.exact").difference
 local expect = require("spec.proofs.support.tally").expect
 local sample = require("spec.proofs.support.sample")
 local savepoint = require("savepoint")

@@ -1,7 +1,7 @@
 -- exchange.lua write|read PREFIX: writes the sample's values and world in both formats, and says on what sort of
 -- machine; or reads them, and raises unless they are exact.
 
-local difference = require("spec.proofs.support.difference")
+local difference = require("spec.support.exact").difference
 local sample = require("spec.proofs.support.sample")
 local savepoint = require("savepoint")
 

@@ -1,6 +1,6 @@
 -- A small game that uses every part of a save: hooks, declared fields, fixed objects, types, constants and resources.
 
-local difference = require("spec.proofs.support.difference")
+local difference = require("spec.support.exact").difference
 local savepoint = require("savepoint")
 
 --- A class whose hooks pass these keys on as they are.

@@ -51,6 +51,7 @@ local function print_result(result, earlier, is_plain)
 end
 
 function diff.run(given)
+  notation.remember_keys()
   local first, second = saves.expect_whole(saves.open(given.a)), saves.expect_whole(saves.open(given.b))
   if first.is_plain ~= second.is_plain then
     local plain, world = first.is_plain and first or second, first.is_plain and second or first

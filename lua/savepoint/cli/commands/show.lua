@@ -42,7 +42,7 @@ local function narrow(snapshot, rows)
   for _, id in ipairs(snapshot.roots or {}) do
     roots[#roots + 1] = is_shown[id] and id or nil
   end
-  snapshot.objects, snapshot.roots, snapshot.gone, snapshot.resources = records, roots, {}, {}
+  snapshot.objects, snapshot.roots, snapshot.resources = records, roots, {}
   snapshot.partial = { roots = tops, traits = snapshot.partial and snapshot.partial.traits }
 end
 
@@ -79,6 +79,7 @@ local function show_world(save, given)
 end
 
 function show.run(given)
+  notation.remember_keys()
   local save = saves.open(given.file, given.ignore_checksum)
   if save.is_plain and not (given.json or given.dot or given.id[1] or given.kind[1]) then
     tree.print_value(save.value)
