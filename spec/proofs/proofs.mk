@@ -7,6 +7,8 @@
 # make kills         kills a saving process KILLS times in each mode
 # make bombs         small files that claim or inflate to much
 # make portability   saves to and from a big-endian and a 32-bit build
+# make checked-specs the specs of values and worlds, in a Lua that checks every use of its API
+# make exceptions    hooks that throw in a C++ engine
 # make coverage      the lines of csrc/ that the specs and the quick proofs reach
 
 PROOFS = $(BUILD)/proofs
@@ -27,10 +29,10 @@ proving = LUA_PATH='lua/?.lua;lua/?/init.lua;/usr/share/lua/5.4/?.lua;/usr/share
 
 in_turn = +@status=0; for proof in $(1); do echo "-- $$proof"; $(MAKE) $$proof $(2) || status=1; done; exit $$status
 
-.PHONY: proofs proofs-quick fuzz fuzz-one allocations kills bombs portability coverage
+.PHONY: proofs proofs-quick fuzz fuzz-one allocations kills bombs portability checked-specs exceptions coverage
 .PHONY: sanitizers sanitized-core cross-compilers
 proofs:
-	$(call in_turn,bombs kills allocations portability fuzz)
+	$(call in_turn,checked-specs exceptions bombs kills allocations portability fuzz)
 
 proofs-quick:
 	@$(MAKE) proofs $(QUICK)
@@ -62,7 +64,7 @@ $(PROOFS)/processes.so: spec/proofs/native/processes.c
 LUA_SOURCE = $(PROOFS)/lua/src
 $(PROOFS)/checked-lua.o: | sanitizers
 	@tools/fetch-debian upstream $(PROOFS)/lua lua5.4
-	@cd $(LUA_SOURCE) && rm lua.c luac.c && clang -O2 -g -DLUA_USE_LINUX -DLUA_USE_APICHECK -c *.c
+	@cd $(LUA_SOURCE) && rm luac.c && clang -O2 -g -DLUA_USE_LINUX -DLUA_USE_APICHECK -c *.c && mv lua.o ..
 	@$(LD) -r $(LUA_SOURCE)/*.o -o $@
 
 sanitizers:
@@ -78,6 +80,24 @@ $(PROOFS)/fuzzer: spec/proofs/native/fuzzer.c $(PROOFS)/checked-lua.o
 
 $(PROOFS)/failing-lua: spec/proofs/native/failing_lua.c $(PROOFS)/checked-lua.o
 	$(link_host)
+
+$(PROOFS)/checked-lua: $(PROOFS)/checked-lua.o
+	@clang -rdynamic $< $(LUA_SOURCE)/../lua.o -o $@ -lm
+
+checked-specs: $(PROOFS)/checked-lua
+	$(call ready,$(SPEC_PACKAGES))
+	@SAVEPOINT_MODEL_STEPS=250 SAVEPOINT_LUA=$(abspath $<) \
+	  $(call proving,$(PLAIN_CORE)/?.so;$(shell pkg-config --variable=INSTALL_CMOD lua5.4)) \
+	  $< /usr/bin/busted $(or $(SPECS),$(addprefix spec/,value schema image world load))
+
+# LuaJIT catches exceptions, and so does a Lua that is built as C++.
+exceptions:
+	$(call ready,g++ $(PACKAGES_FOR_luajit))
+	@$(MAKE) --silent all LUA=luajit BUILD=$(PROOFS)/luajit
+	@$(call throwing,lua5.4-c++,$(PLAIN_CORE)) && $(call throwing,luajit,$(PROOFS)/luajit)
+
+throwing = $(CXX) -Wall -Wextra spec/proofs/native/throwing_host.cpp $$(pkg-config --cflags --libs $(1)) \
+  -o $(PROOFS)/throwing-host && $(call proving,$(2)) $(PROOFS)/throwing-host spec/proofs/exceptions.lua
 
 # Debian's name for each machine, then its compiler's and qemu's.
 MACHINES = s390x i386

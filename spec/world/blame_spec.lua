@@ -69,7 +69,7 @@ worlds.in_both_formats(describe, "a name in another case, or with spaces around 
 
   it("is refused as a typing mistake", function()
     for kind, meant in pairs({ sailor = "Sailor", [" Sailor "] = "Sailor", DECKHAND = "Deckhand" }) do
-      assert_fails("invalid", { ('"%s"'):format(meant), "spelling" }, restore({ objects = { { id = 1, kind = kind } } }))
+      assert_fails("invalid", { '"' .. meant .. '"', "spelling" }, restore({ objects = { { id = 1, kind = kind } } }))
     end
     assert_fails("invalid", { '"Score"', '"score"', "spelling" }, restore({ resources = { Score = {} } }))
   end)
