@@ -294,6 +294,48 @@ local function live_game()
   return sample.at_round(1)
 end
 
+--- A snapshot of the world as it is, so the world must end the same whether or not the call gets through.
+local function restoring_part(narrowing)
+  local snapshot = assert(OLD.world:snapshot(narrowing))
+  return function()
+    local game = live_game()
+    return function()
+      return game.world:restore(snapshot)
+    end, function(_, code)
+      if code ~= "rollback" and code ~= "after_load" then
+        expect_game(OLD, game, "the world")
+      end
+    end
+  end
+end
+
+local function importing()
+  local game, prefab = live_game(), assert(OLD.world:snapshot({ roots = { "cellar" } }))
+  return function()
+    return game.world:import(prefab)
+  end, function(result, code)
+    if not result and code ~= "rollback" and code ~= "after_load" then
+      expect_game(OLD, game, "the world")
+    end
+    expect(code == "rollback" or game.world:encode(), "the world cannot be saved")
+  end
+end
+
+local function saving_kept_records()
+  local game, snapshot = sample.new(), assert(OLD.world:snapshot())
+  table.insert(snapshot.objects, { id = "turret", kind = "Turret", data = { sees = savepoint.ref("hall") } })
+  assert(game.world:restore(snapshot, { unknown = "keep" }))
+  return function()
+    return game.world:encode()
+  end, function(result)
+    expect(savepoint.decode(result or game.world:encode()).unclaimed[1] == "turret", "the kept record is lost")
+  end
+end
+
+prove("restore of some traits", restoring_part({ traits = { "health", "name" } }))
+prove("restore of some kinds", restoring_part({ kinds = { "Room" } }))
+prove("import", importing)
+prove("save with kept records", saving_kept_records)
 for _, format in ipairs(helpers.FORMATS) do
   local options = { format = format, compress = format == "binary" or nil, sorted = true }
   local path = folder .. (format == "json" and "/save.json" or "/save.sav")

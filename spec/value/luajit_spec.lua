@@ -230,14 +230,19 @@ end)
 
 describe("under LuaJIT, a pointer to a registered struct", function()
   it("is refused, since it may be null or lead to many, though an item of an array is saved", function()
-    local Point = ffi.typeof("struct { double x; }")
-    local options = { types = { Point = { class = Point, decode = Point, encode = function(point)
-      return point.x
-    end } } }
-    local points = ffi.typeof("$[3]", Point)({ { 1 }, { 2 }, { 3 } })
-    for _, pointer in ipairs({ points + 1, ffi.typeof("const $*", Point)(points), ffi.typeof("$*", Point)() }) do
-      helpers.assert_fails("invalid", { "path: cannot save" }, savepoint.encode({ path = pointer }, options))
-    end
-    assert.are.equal(2, savepoint.decode(assert(savepoint.encode(points[1], options)), options).x)
+    -- In a process of its own, since busted makes ffi.typeof ignore its parameters after the first call.
+    local printed = helpers.run_lua([[
+      local ffi, savepoint = require("ffi"), require("savepoint")
+      local Point = ffi.typeof("struct { double x; }")
+      local options = { types = { Point = { class = Point, decode = Point, encode = function(point)
+        return point.x
+      end } } }
+      local points = ffi.typeof("$[3]", Point)({ { 1 }, { 2 }, { 3 } })
+      for _, pointer in ipairs({ points + 1, ffi.typeof("const $*", Point)(points), ffi.typeof("$*", Point)() }) do
+        io.write(select(3, savepoint.encode({ path = pointer }, options)), " ")
+      end
+      io.write(savepoint.decode(assert(savepoint.encode(points[1], options)), options).x)
+    ]])
+    assert.are.equal("invalid invalid invalid 2", printed)
   end)
 end)

@@ -1,6 +1,5 @@
 -- What must hold for any bytes at all. A law raises if it is broken.
 
-local core = require("savepoint.core")
 local difference = require("spec.support.exact").difference
 local expect = require("spec.proofs.support.tally").expect
 local sample = require("spec.proofs.support.sample")
@@ -53,20 +52,11 @@ end
 
 local UNTOUCHED, game = sample.at_round(1), sample.at_round(1)
 
---- Nothing checks a kept record until a load spawns it, which docs/promises.md owns up to.
-local function blames_kept_record(saved, problem)
-  for _, id in ipairs(savepoint.decode(saved).unclaimed or {}) do
-    if problem:find(" " .. core.quote(id) .. ": ", 1, true) then
-      return true
-    end
-  end
-end
-
 local function expect_reloadable(traced)
   local saved, message = traced(game.world.encode, game.world, { dangling = "drop" })
   expect(saved, "it loads, but the world cannot be saved: %s", message)
   local report, problem = sample.new().world:restore(saved, { unknown = "keep" })
-  expect(report or blames_kept_record(saved, problem), "it loads, but the world's next save does not: %s", problem)
+  expect(report, "it loads, but the world's next save does not: %s", problem)
 end
 
 --- Bytes are refused and the world is as it was, or they load, and the world can be saved and loaded again.
