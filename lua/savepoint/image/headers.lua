@@ -130,7 +130,8 @@ function headers.copy(header, names, bounds)
 end
 
 function headers.refuse_plain_value()
-  failure.raise("corrupt", "not a saved world: it holds a plain value")
+  local advice = 'It may be another program\'s file: slots can read those with the option "legacy"'
+  failure.raise("corrupt", "not a saved world: it holds a plain value. %s", advice)
 end
 
 --- The header of a binary world, from as little as its head; nil for JSON.
