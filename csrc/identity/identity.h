@@ -1,7 +1,7 @@
 // Who is who in a world: which kind an object is of, which ID it has, and which object has an ID. A world's
 // identity is the table that lua/savepoint/world/identity.lua describes. It holds objects only weakly.
-#ifndef SP_IDENTITY_OF_OBJECTS_H
-#define SP_IDENTITY_OF_OBJECTS_H
+#ifndef SP_IDENTITY_H
+#define SP_IDENTITY_H
 
 #include "base/lazy_list.h"
 #include "base/map.h"

@@ -44,7 +44,7 @@ void sp_writer_resume(SpWriter *writer, lua_State *L) {
 void sp_writer_free(SpWriter *writer) {
   sp_buffer_free(&writer->out);
   sp_dictionary_free(&writer->dictionary);
-  sp_identities_free(&writer->identities);
+  sp_sightings_free(&writer->sightings);
   sp_map_free(&writer->categories.by_metatable);
   sp_map_free(&writer->open_encoded);
   sp_buffer_free(&writer->frames);
@@ -177,7 +177,7 @@ SP_INLINE bool is_new(SpWriter *writer, int index) {
   if (writer->visited) {
     return visit_again(writer, index);
   }
-  uint32_t earlier = sp_identify(L, &writer->identities, lua_topointer(L, index), (uint32_t)writer->out.size);
+  uint32_t earlier = sp_sight(L, &writer->sightings, lua_topointer(L, index), (uint32_t)writer->out.size);
   if (earlier > 0) {
     write_same(writer, index, earlier - 1);
   } else if (writer->dictionary.anchors) {
@@ -538,7 +538,7 @@ void sp_write_value(SpWriter *writer, int index) {
   // No other table is likely to have the outermost one's keys, so a shape for them would only cost time.
   bool is_plain = lua_istable(L, index) && !writer->categories.stand_ins && !writer->options.sorted;
   if (is_plain && !lua_getmetatable(L, index)) {
-    sp_identify(L, &writer->identities, lua_topointer(L, index), (uint32_t)writer->out.size);
+    sp_sight(L, &writer->sightings, lua_topointer(L, index), (uint32_t)writer->out.size);
     sp_begin_large_table(writer, open_frame(writer, index), false);
   } else {
     lua_pop(L, is_plain);

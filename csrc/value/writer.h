@@ -4,8 +4,8 @@
 
 #include "base/message.h"
 #include "value/dictionary.h"
-#include "value/identity.h"
 #include "value/key_order.h"
+#include "value/sightings.h"
 
 typedef struct SpWriter SpWriter;
 
@@ -33,7 +33,7 @@ struct SpWriter {
   SpWriterClient client;
   SpBuffer out;
   SpDictionary dictionary;
-  SpIdentities identities;
+  SpSightings sightings;
   SpCategories categories;
   SpKeyOrder key_order;
   SpLazyList anchors, spilled, held;

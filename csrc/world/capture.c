@@ -9,15 +9,15 @@ enum { SCOPE = 1, IDENTITY, REQUEST };
 typedef struct {
   SpBuilder builder;
   SpFinder finder;
-  uint32_t next;        // the entry whose record comes next
-  bool in_objects;      // an object's record is being written, so what it mentions may be its child
-  bool claimed;         // sp_walk_again has found a child
-  SpIdentities entries; // of the objects, by address
-  SpBuffer links;       // PendingLink
-  SpLazyList linked;    // the target of each
-  SpLazyList revisits;  // tables under an owning key of this record that were written earlier
-  int revisited;        // stack slots that stay nil until they are needed: a set for sp_walk_again,
-  int known_children;   // and what sp_push_known_children gives
+  uint32_t next;       // the entry whose record comes next
+  bool in_objects;     // an object's record is being written, so what it mentions may be its child
+  bool claimed;        // sp_walk_again has found a child
+  SpSightings entries; // of the objects, by address
+  SpBuffer links;      // PendingLink
+  SpLazyList linked;   // the target of each
+  SpLazyList revisits; // tables under an owning key of this record that were written earlier
+  int revisited;       // stack slots that stay nil until they are needed: a set for sp_walk_again,
+  int known_children;  // and what sp_push_known_children gives
 } Walk;
 
 // A link that is written, but whose target may not have been reached yet.
@@ -51,7 +51,7 @@ static uint32_t add_object(Walk *walk, int index, SpClass class) {
 // The entry of the object at `index`. If it has none, it is noted as the next, which the caller must then add.
 SP_INLINE uint32_t find_entry(Walk *walk, int index) {
   lua_State *L = walk->builder.writer.L;
-  return sp_identify(L, &walk->entries, lua_topointer(L, index), sp_entry_count(walk->builder.image)) - 1;
+  return sp_sight(L, &walk->entries, lua_topointer(L, index), sp_entry_count(walk->builder.image)) - 1;
 }
 
 static SP_APART void refuse_second_owner(Walk *walk, uint32_t child) {
@@ -325,7 +325,7 @@ static void resolve_links(Walk *walk, lua_State *L) {
   SpImage *image = walk->builder.image;
   const PendingLink *links = SP_ITEMS(PendingLink, walk->links);
   uint32_t count = SP_COUNT(PendingLink, walk->links);
-  const SpMap *entries = count > 0 ? sp_index_identities(L, &walk->entries) : NULL;
+  const SpMap *entries = count > 0 ? sp_index_sightings(L, &walk->entries) : NULL;
   for (uint32_t i = 0; i < count; i++) {
     if (count - i > SP_PREFETCH_BATCH && entries->slots) {
       sp_prefetch(sp_map_home(entries, sp_address_key(links[i + SP_PREFETCH_BATCH].target)));
@@ -390,7 +390,7 @@ static void release_walk(void *task) {
   sp_map_free(&walk->finder.metatables);
   sp_map_free(&walk->finder.kind_numbers);
   sp_buffer_free(&walk->finder.compiled);
-  sp_identities_free(&walk->entries);
+  sp_sightings_free(&walk->entries);
   sp_buffer_free(&walk->links);
 }
 

@@ -28,7 +28,7 @@ describe("the command", function()
     end
   end)
 
-  it("answers a slip or an unreadable file with one line, and exits with 2", function()
+  it("answers a mistake or an unreadable file with one line, and exits with 2", function()
     cli.assert_trouble("shw", "Did you mean 'show'?")
     cli.assert_trouble("show", "missing argument 'file'", "savepoint show --help")
     cli.assert_trouble("show a --depth deep", "--depth takes a whole number")

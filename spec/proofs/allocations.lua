@@ -334,7 +334,7 @@ local function saving_kept_records()
 end
 
 prove("restore of some traits", restoring_part({ traits = { "health", "name" } }))
-prove("restore of some kinds", restoring_part({ kinds = { "Room" } }))
+prove("restore of some kinds", restoring_part({ kinds = { "Room", "Chest" } }))
 prove("import", importing)
 prove("save with kept records", saving_kept_records)
 for _, format in ipairs(helpers.FORMATS) do

@@ -106,10 +106,10 @@ function helpers.assert_fails(code, parts, result, message, actual_code)
   return message
 end
 
---- Asserts that `slip` raises an error that holds `part`.
-function helpers.assert_raises(part, slip)
+--- Asserts that `mistake` raises an error that holds `part`.
+function helpers.assert_raises(part, mistake)
   local assert = require("luassert")
-  local succeeded, message = pcall(slip)
+  local succeeded, message = pcall(mistake)
   assert.is_false(succeeded)
   assert.is_truthy(tostring(message):find(part, 1, true), ("%q is not in: %s"):format(part, tostring(message)))
 end

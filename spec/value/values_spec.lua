@@ -211,7 +211,7 @@ describe("uuid", function()
 end)
 
 describe("a programmer's mistake with values", function()
-  for part, slip in pairs({
+  for part, mistake in pairs({
     ['unknown option "prety" (there are: '] = { savepoint.encode, {}, { prety = true } },
     ['format must be one of "binary", "json", got "JSON"'] = { savepoint.encode, {}, { format = "JSON" } },
     ["compress must be a boolean, got 1"] = { savepoint.encode, {}, { compress = 1 } },
@@ -229,7 +229,7 @@ describe("a programmer's mistake with values", function()
   }) do
     it("raises, at the caller's line: " .. part, function()
       local function call()
-        slip[1](slip[2], slip[3])
+        mistake[1](mistake[2], mistake[3])
       end
       helpers.assert_raises(part, call)
       helpers.assert_raises("values_spec.lua:", call)

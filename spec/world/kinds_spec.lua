@@ -209,7 +209,7 @@ worlds.in_both_formats(describe, "a kind", function(save)
 end)
 
 describe("registering a kind", function()
-  it("raises on a slip", function()
+  it("raises on a mistake", function()
     local Class = helpers.class()
     local world = world_of("Thing", { class = Class })
     for part, arguments in pairs({

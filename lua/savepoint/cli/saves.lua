@@ -54,7 +54,7 @@ local function make_out(parsed)
   return { savepoint = 1, objects = core.sorted(records, "id"), resources = resources }
 end
 
---- Also true where a slip in an editor has spoilt one of the two keys that make JSON a world.
+--- Also true where a mistake in an editor has spoilt one of the two keys that make JSON a world.
 local function is_meant_as_world(value)
   if type(value) ~= "table" then
     return false

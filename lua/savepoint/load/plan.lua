@@ -25,6 +25,7 @@ local views = require("savepoint.image.views")
 ---@field parts savepoint.Part[] In the order that they are applied.
 ---@field spawns integer[] Saved entries, parents first.
 ---@field reuses integer[] The same.
+---@field entries integer[] Both of those.
 ---@field kept savepoint.Kept|false The world's next.
 ---@field problems string[] What hooks raised once it was too late to stop.
 
@@ -56,9 +57,6 @@ function plan.list_work(load)
   load.spawns, load.reuses = spawns, reuses
 end
 
----@class savepoint.Load
----@field entries integer[] Both of those.
-
 ---@param load savepoint.Load
 function plan.absent_objects(load)
   absent.judge(load)
@@ -88,40 +86,21 @@ local function plan_replay(load, objects_part)
   if not (load.staying[1] or load.traits or load.live.image:counts() > 0) then
     return nil
   end
-  local twins, own_kinds = traits.find_twins(load, load.reuses)
+  local twins, own_kinds = traits.find_twins(load)
   local view, left_alone = replay.check(load, twins, own_kinds)
   if not view then
     return nil
   end
-  local is_copied, read_live, is_copy = view.changed, nil, {}
-  for twin in pairs(twins) do
-    is_copied[twin] = is_copied[twin] or traits.needs_copies(view, twin)
-  end
-  local entries = replay.with_partners(view, left_alone, is_copied)
+  local is_chosen, read = traits.choose_copied(view, twins), nil
+  local entries = replay.with_partners(view, left_alone, is_chosen)
   replay.validate(load, view, entries)
   local function reader()
-    read_live = read_live or replay.reader(load, view)
-    return read_live
+    read = read or replay.reader(load, view)
+    return read
   end
   if load.traits then
-    local saved_reader = objects_part.reader
-    local put_back = traits.remember_tables(load, view, tables.filter(tables.sorted_keys(twins), function(twin)
-      return is_copied[twin]
-    end))
-    function objects_part.reader()
-      return traits.reader(load, saved_reader(), function(twin)
-        local data = is_copied[twin] and reader()(twin) or views.kind(view, twin).get_fields(view.objects[twin])
-        for _, value in next, is_copied[twin] and data or {} do
-          is_copy[value ~= value or value] = type(value) ~= "boolean" or nil
-        end
-        return data
-      end)
-    end
-    function objects_part.applied()
-      put_back(is_copy)
-    end
+    traits.keep_other_keys(load, objects_part, view, reader, twins, is_chosen)
   end
-  load.replayed = view
   return entries[1] and { view = view, entries = entries, reused = entries, reader = reader } or nil
 end
 
@@ -129,14 +108,11 @@ end
 local function validate(load)
   local saved, names = load.saved, load.state.registry
   local read = views.reader(load.scope, saved, names, spawn.link_ids(load), true)
-  if load.traits and load.replayed then
-    read = traits.reader(load, read, views.reader(load.scope, load.replayed, names, replay.link_ids(load), true))
+  if load.traits then
+    read = traits.reader(load, read, views.reader(load.scope, load.live, names, replay.link_ids(load), true))
   end
   checks.validate(load.scope, saved, read, load.entries)
 end
-
----@class savepoint.Load
----@field replayed? savepoint.View
 
 ---@param load savepoint.Load
 function plan.parts(load)

@@ -7,16 +7,17 @@ local tables = require("savepoint.base.tables")
 local variants = require("savepoint.schema.variants")
 local views = require("savepoint.image.views")
 
+local IS_REFERENCE = { table = true, userdata = true, cdata = true }
+
 local traits = {}
 
 --- The live entries of the reused objects, each with its record; and their kinds, without the traits.
 ---@param load savepoint.Load
----@param reuses integer[]
 ---@return table<integer, integer>
 ---@return table<integer, savepoint.Kind>
-function traits.find_twins(load, reuses)
+function traits.find_twins(load)
   local saved, live, twins, own_kinds, without = load.saved, load.live --[[@as savepoint.View]], {}, {}, {}
-  for _, record in ipairs(load.traits and reuses or {}) do
+  for _, record in ipairs(load.traits and load.reuses or {}) do
     local twin, kind = live.image:find(saved.image:id(record)) --[[@as integer]], views.kind(saved, record)
     if live.broken[twin] then
       views.refuse(live, twin, "hook", "its other keys cannot be kept: %s", live.broken[twin])
@@ -27,11 +28,17 @@ function traits.find_twins(load, reuses)
   return twins, own_kinds
 end
 
---- Whether an object's other keys must be given as copies. A hook may empty its own tables before it reads its data.
----@param live savepoint.View
----@param twin integer
-function traits.needs_copies(live, twin)
-  return hooks.of(live, twin, "before_load") or hooks.of(live, twin, "apply_save_data")
+--- The holders whose data comes from the live image: those that the load mends, and the objects with hooks, since a
+--- hook may empty its own tables before it reads its data.
+---@param view savepoint.View checked for a replay
+---@param twins table<integer, integer>
+---@return table<integer, any>
+function traits.choose_copied(view, twins)
+  local is_copied = view.changed
+  for twin in pairs(twins) do
+    is_copied[twin] = is_copied[twin] or hooks.of(view, twin, "before_load") or hooks.of(view, twin, "apply_save_data")
+  end
+  return is_copied
 end
 
 --- A function that gives a record's data with the object's other keys added.
@@ -77,27 +84,51 @@ local function is_alike(names, original, copy)
   return true
 end
 
---- Notes the tables that objects have in their fields. It returns a function to call once the data is applied, which
---- puts back each one that a mere copy has replaced, since the game may hold it elsewhere too.
----@param load savepoint.Load
----@param view savepoint.View checked for a replay
----@param copied integer[] live entries
----@return fun(is_copy: table<any, true>)
-function traits.remember_tables(load, view, copied)
-  local shares, originals = tables.set_of(view.holds), {}
-  for _, twin in ipairs(copied) do
-    local object = view.objects[twin]
-    originals[object] = type(object) == "table" and not shares[twin] and tables.merge(object) or nil
-  end
-  return function(is_copy)
-    for object, fields in pairs(originals) do
-      for key, original in next, fields do
-        local value = rawget(object, key)
-        if is_copy[value or false] and is_alike(load.state.registry, original, value) then
-          rawset(object, key, original)
-        end
+--- Puts back each table that a mere copy has replaced in an object's field, since the game may hold it elsewhere too.
+---@param names savepoint.Registry
+---@param originals table<table, table> each object's fields as they were
+---@param is_copy table<any, true>
+local function put_back(names, originals, is_copy)
+  for object, fields in pairs(originals) do
+    for key, original in next, fields do
+      local value = rawget(object, key)
+      if is_copy[value] and is_alike(names, original, value) then
+        rawset(object, key, original)
       end
     end
+  end
+end
+
+--- Makes the part that has the save's objects give each its other keys too.
+---@param load savepoint.Load
+---@param part savepoint.Part
+---@param view savepoint.View checked for a replay
+---@param live_reader fun(): (fun(twin: integer): table)
+---@param twins table<integer, integer>
+---@param is_copied table<integer, any>
+function traits.keep_other_keys(load, part, view, live_reader, twins, is_copied)
+  local saved_reader, shares, originals, is_copy = part.reader, tables.set_of(view.holds), {}, {}
+  for twin in pairs(twins) do
+    local object = view.objects[twin]
+    originals[object] = is_copied[twin] and not shares[twin] and type(object) == "table" and tables.merge(object) or nil
+  end
+  local function read_live(twin)
+    if not is_copied[twin] then
+      return views.kind(view, twin).get_fields(view.objects[twin])
+    end
+    local data = live_reader()(twin)
+    for _, value in next, data do
+      if IS_REFERENCE[type(value)] then
+        is_copy[value] = true
+      end
+    end
+    return data
+  end
+  function part.reader()
+    return traits.reader(load, saved_reader(), read_live)
+  end
+  function part.applied()
+    put_back(load.state.registry, originals, is_copy)
   end
 end
 

@@ -1,21 +1,21 @@
-#include "value/identity.h"
+#include "value/sightings.h"
 #include "base/prefetch.h"
 
-static void outgrow_few(lua_State *L, SpIdentities *known) {
+static void outgrow_few(lua_State *L, SpSightings *known) {
   for (uint32_t i = 0; i < known->count; i++) {
     sp_address_set_add(L, &known->met, known->few[i].address);
     *SP_PUSH(L, SpSighting, known->log) = known->few[i];
   }
-  known->count = SP_FEW_IDENTITIES + 1;
+  known->count = SP_FEW_SIGHTINGS + 1;
 }
 
-uint32_t sp_identify_among_few(lua_State *L, SpIdentities *known, SpSighting sighting) {
+uint32_t sp_sight_among_few(lua_State *L, SpSightings *known, SpSighting sighting) {
   for (uint32_t i = 0; i < known->count; i++) {
     if (known->few[i].address == sighting.address) {
       return known->few[i].number + 1;
     }
   }
-  if (known->count < SP_FEW_IDENTITIES) {
+  if (known->count < SP_FEW_SIGHTINGS) {
     known->few[known->count++] = sighting;
   } else {
     outgrow_few(L, known);
@@ -25,8 +25,8 @@ uint32_t sp_identify_among_few(lua_State *L, SpIdentities *known, SpSighting sig
   return 0;
 }
 
-const SpMap *sp_index_identities(lua_State *L, SpIdentities *known) {
-  if (known->count <= SP_FEW_IDENTITIES) {
+const SpMap *sp_index_sightings(lua_State *L, SpSightings *known) {
+  if (known->count <= SP_FEW_SIGHTINGS) {
     outgrow_few(L, known);
   }
   const SpSighting *log = SP_ITEMS(SpSighting, known->log);
@@ -44,7 +44,7 @@ const SpMap *sp_index_identities(lua_State *L, SpIdentities *known) {
   return &known->numbers;
 }
 
-void sp_identities_free(SpIdentities *known) {
+void sp_sightings_free(SpSightings *known) {
   sp_address_set_free(&known->met);
   sp_buffer_free(&known->log);
   sp_map_free(&known->numbers);

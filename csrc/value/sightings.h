@@ -1,11 +1,11 @@
 // Remembers a number for each address, such as where a table was written. Most are met once, so they are only
 // logged, and the log is indexed when one seems to come again. All zeros is an empty set.
-#ifndef SP_IDENTITY_H
-#define SP_IDENTITY_H
+#ifndef SP_SIGHTINGS_H
+#define SP_SIGHTINGS_H
 
 #include "base/address_set.h"
 
-enum { SP_FEW_IDENTITIES = 4 };
+enum { SP_FEW_SIGHTINGS = 4 };
 
 typedef struct {
   const void *address;
@@ -14,24 +14,24 @@ typedef struct {
 
 typedef struct {
   uint32_t count;
-  SpSighting few[SP_FEW_IDENTITIES]; // all of them, while they fit: a small value then allocates nothing
+  SpSighting few[SP_FEW_SIGHTINGS]; // all of them, while they fit: a small value then allocates nothing
   SpAddressSet met;
   SpBuffer log;  // SpSighting, not yet in `numbers`
   SpMap numbers; // address -> number + 1
-} SpIdentities;
+} SpSightings;
 
 // Brings `numbers` up to date, and returns it.
-const SpMap *sp_index_identities(lua_State *L, SpIdentities *known);
-uint32_t sp_identify_among_few(lua_State *L, SpIdentities *known, SpSighting sighting);
-void sp_identities_free(SpIdentities *known);
+const SpMap *sp_index_sightings(lua_State *L, SpSightings *known);
+uint32_t sp_sight_among_few(lua_State *L, SpSightings *known, SpSighting sighting);
+void sp_sightings_free(SpSightings *known);
 
 // Returns the address's earlier number plus one; or 0, having given it `number`.
-SP_INLINE uint32_t sp_identify(lua_State *L, SpIdentities *known, const void *address, uint32_t number) {
-  if (known->count <= SP_FEW_IDENTITIES) {
-    return sp_identify_among_few(L, known, (SpSighting){address, number});
+SP_INLINE uint32_t sp_sight(lua_State *L, SpSightings *known, const void *address, uint32_t number) {
+  if (known->count <= SP_FEW_SIGHTINGS) {
+    return sp_sight_among_few(L, known, (SpSighting){address, number});
   }
   if (sp_address_set_add(L, &known->met, address)) {
-    uint32_t earlier = sp_map_get(sp_index_identities(L, known), sp_address_key(address));
+    uint32_t earlier = sp_map_get(sp_index_sightings(L, known), sp_address_key(address));
     if (earlier > 0) {
       return earlier;
     }
