@@ -31,7 +31,7 @@ extension_of = $(if $(filter windows-%,$(1)),dll,so)
 imports_of = $(if $(filter windows-%,$(1)),$(CORES)/$(call lua_of,$(1))-imports.a)
 
 .PHONY: bundles always
-bundles: $(LIBRARY_SOURCES) $(LUA54_SOURCE) $(LUAJIT_SOURCE) $(ZIG_IF_USED)
+bundles: $(LIBRARY_SOURCES) $(foreach lua,$(BUNDLE_LUAS),$(HEADERS_OF_$(lua):%/src=%)) $(ZIG_IF_USED)
 	@$(if $(filter windows-%,$(PLATFORMS)),tools/need-packages $(MINGW_PACKAGE))
 	@rm -rf $(BUNDLES)
 	@$(MAKE) --silent $(foreach lua,$(BUNDLE_LUAS),$(PLATFORMS:%=$(BUNDLES)/%-$(lua)))

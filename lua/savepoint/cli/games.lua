@@ -43,7 +43,8 @@ end
 ---@return savepoint.World world
 ---@return any step
 function games.load(path, level)
-  search_in((core.split(path)))
+  local folder = core.split(path)
+  search_in(folder == "" and "./" or folder)
   _G.print = print_aside
   io.output(io.stderr)
   local world, step = failure.call_hook(path, load_source(path), level)
