@@ -96,8 +96,7 @@ for _, lua in ipairs({ "luajit", "lua5.4" }) do
         assert.are.same(expected, each_line(inspect("--exports-trie"), "^0x%x+%s+(%S+)"))
         local libraries = each_line(inspect("--dylibs-used"), "^%s+(/%S+)")
         assert.are.same({ "/usr/lib/libSystem.B.dylib" }, libraries)
-        local symbols = run("llvm-nm -m --undefined-only " .. core(platform))
-        assert_all_match(each_line(symbols, "(%S+) %(dynamically looked up%)"), "^_lua")
+        assert_all_match(each_line(inspect("--bind --lazy-bind"), "flat%-namespace%s+(%S+)"), "^_lua")
         assert.is_true(machine ~= "ARM64" or inspect("--private-headers"):find("LC_CODE_SIGNATURE") ~= nil)
       end)
     end

@@ -210,6 +210,8 @@ __declspec(dllexport) int luaopen_shim(lua_State *L) {
   char *core = (char *)GetModuleHandleW(L"core.dll");
   GetEnvironmentVariableA("SHIM_FOLDER", folder, PATH_SIZE);
   main_thread = GetCurrentThreadId();
+  HMODULE self; // the core calls it to the very end
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN, L"shim.dll", &self);
   replace_import(L, core, "CreateFileW", (uintptr_t)create_file);
   replace_import(L, core, "ReadFile", (uintptr_t)read_file);
   replace_import(L, core, "WriteFile", (uintptr_t)write_file);
