@@ -105,6 +105,9 @@ SpKeyPlan sp_plan_key(SpChecker *checker, const SpCheckFrame *frame) {
   SpScalar key = sp_check_key(checker, checker->depth - 1);
   uint32_t rank;
   SpField *field = sp_find_field(frame->field, &key, &rank);
+  if (field && rank > 0 && count_keys(checker, frame->offset, &key) > 1) {
+    sp_malformed(&checker->cursor, "a key comes twice"); // found now, so that each does not cost a search
+  }
   while (field && rank-- > 0) { // a migration may have filled in the new name already
     field = count_keys(checker, frame->offset, &field->sources.items[rank]) > 0 ? NULL : field;
   }

@@ -27,6 +27,19 @@ describe("a restore of some traits", function()
     assert.are.equal(hero.purse, bank.purse)
   end)
 
+  it("does not take two objects that look alike for one", function()
+    local world, Cat = savepoint.world(), {}
+    world:kind("Cat", { class = Cat, get_save_data = function(cat)
+      return { hp = cat.hp, friend = cat.friend }
+    end, apply_save_data = function(cat, data)
+      cat.hp, cat.friend, cat.last_seen = data.hp, data.friend, data.friend
+    end })
+    local first, second = world:add(setmetatable({ hp = 1 }, Cat)), world:add(setmetatable({ hp = 1 }, Cat))
+    first.friend, second.friend, first.last_seen, second.last_seen = second, first, first, second
+    assert(world:restore(world:snapshot({ traits = { "hp" } })))
+    assert.are.equal(second, first.last_seen)
+  end)
+
   it("follows a rename, of a field that was nil too", function()
     local function fields(name, tag, was)
       return { hp = "integer", [name] = { type = "integer", optional = true, tag = tag, was = was } }

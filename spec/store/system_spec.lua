@@ -151,3 +151,13 @@ describe("a forked save's signals", function()
     assert.not_matches("call kill", printed)
   end)
 end)
+
+describe("the core", function()
+  it("makes no light userdata but null: LuaJIT 2.1.0-beta3 refuses an address on arm64's stack", function()
+    local found = helpers.shell("grep -r lua_pushlightuserdata csrc")
+    assert.matches("NULL", found)
+    for line in found:gmatch("[^\n]+") do
+      assert.matches("NULL%);", line)
+    end
+  end)
+end)

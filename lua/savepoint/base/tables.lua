@@ -64,20 +64,6 @@ function tables.filter(list, keeps)
   return filtered
 end
 
---- Whether its keys are exactly 1 to some n.
----@param holder table
----@return boolean
-function tables.is_sequence(holder)
-  local length = 0
-  for _ in next, holder do
-    length = length + 1
-    if rawequal(rawget(holder, length), nil) then
-      return false
-    end
-  end
-  return true
-end
-
 --- Moves a list's items down over its holes. A table with other keys is left alone.
 ---@param list table
 function tables.close_gaps(list)

@@ -59,20 +59,25 @@ end
 
 --- Whether a copy, which shares no table within itself, is just like its original.
 ---@param names savepoint.Registry
-local function is_alike(names, original, copy)
+---@param is_object table<any, true> those are never copied
+local function is_alike(names, is_object, original, copy)
   local waiting = { { original, copy } }
   while waiting[1] do
     local pair = table.remove(waiting)
     local a, b = pair[1], pair[2]
-    local registered = names.type_of[debug.getmetatable(a)]
-    if type(a) ~= type(b) or debug.getmetatable(a) ~= debug.getmetatable(b) then
+    local metatable = debug.getmetatable(a)
+    local registered = names.type_of[metatable]
+    local is_named = is_object[b] or names.stand_ins and names.stand_ins[b]
+    if type(a) ~= type(b) or metatable ~= debug.getmetatable(b) or is_named and not rawequal(a, b) then
       return false
-    elseif type(a) == "table" and not rawequal(a, b) and not (registered and registered.encode) then
+    elseif type(a) == "table" and not is_named and (not metatable or registered and not registered.encode) then
       for key, item in next, a do
         waiting[#waiting + 1] = { item, rawget(b, key) }
       end
       for key in next, b do
-        waiting[#waiting + 1] = rawequal(rawget(a, key), nil) and { false, true } or nil
+        if rawequal(rawget(a, key), nil) then
+          return false
+        end
       end
     elseif not rawequal(a, b) then
       local packed, bytes = pcall(core.pack, a, names, limits.NONE, true)
@@ -86,13 +91,14 @@ end
 
 --- Puts back each table that a mere copy has replaced in an object's field, since the game may hold it elsewhere too.
 ---@param names savepoint.Registry
+---@param is_object table<any, true>
 ---@param originals table<table, table> each object's fields as they were
 ---@param is_copy table<any, true>
-local function put_back(names, originals, is_copy)
+local function put_back(names, is_object, originals, is_copy)
   for object, fields in pairs(originals) do
     for key, original in next, fields do
       local value = rawget(object, key)
-      if is_copy[value] and is_alike(names, original, value) then
+      if is_copy[value] and is_alike(names, is_object, original, value) then
         rawset(object, key, original)
       end
     end
@@ -128,7 +134,7 @@ function traits.keep_other_keys(load, part, view, live_reader, twins, is_copied)
     return traits.reader(load, saved_reader(), read_live)
   end
   function part.applied()
-    put_back(load.state.registry, originals, is_copy)
+    put_back(load.state.registry, tables.set_of(view.objects), originals, is_copy)
   end
 end
 
