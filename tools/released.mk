@@ -3,7 +3,10 @@
 RELEASED_COMMIT = 5014cbd
 RELEASED = $(abspath $(BUILD))/released-$(RELEASED_COMMIT)
 
-.PHONY: test-released
+.PHONY: test-released has-released
+has-released:
+	@git cat-file -e $(RELEASED_COMMIT)
+
 test-released: $(RELEASED)/Makefile
 	$(call ready,lua-argparse)
 	@$(MAKE) --silent -C $(RELEASED) all LUA=$(LUA) BUILD=build
