@@ -7,6 +7,8 @@ CORES = $(BUILD)/cores
 
 MINGW = x86_64-w64-mingw32-
 MINGW_PACKAGE = gcc-mingw-w64-x86-64-win32
+# A Windows core has parts of MinGW's runtime inside.
+MINGW_LICENCE = /usr/share/doc/mingw-w64-x86-64-dev/copyright
 CC_FOR_windows-x64 = $(MINGW)gcc
 
 ZIG ?= build/zig/bin/zig
@@ -56,6 +58,7 @@ $(BUNDLES)/%: $(CORES)/%/savepoint
 	cp $(CJSON_SOURCE)/LICENSE $@/savepoint/licences/cJSON.txt
 	cp $(ZSTD_SOURCE)/LICENSE $@/savepoint/licences/zstd.txt
 	cp $(XXHASH_SOURCE)/LICENSE $@/savepoint/licences/xxHash.txt
+	$(if $(filter windows-%,$*),cp $(MINGW_LICENCE) $@/savepoint/licences/MinGW.txt)
 
 HIDE_LIBRARIES = -fvisibility=hidden -DCJSON_HIDE_SYMBOLS -DZSTDLIB_VISIBLE= -DZSTDERRORLIB_VISIBLE=
 LIBRARY_FILES = $(CJSON_SOURCE)/cJSON.c $(wildcard $(patsubst %,$(ZSTD_SOURCE)/lib/%/*.c,common compress decompress))

@@ -40,6 +40,7 @@ for _, lua in ipairs({ "luajit", "lua5.4" }) do
     for _, platform in ipairs({ "windows-x64", "macos-arm64", "macos-x64", "linux-x64" }) do
       it(platform .. " holds the licences", function()
         local holders = { cJSON = "Dave Gamble", zstd = "Meta", xxHash = "Yann Collet", savepoint = "MIT" }
+        holders.MinGW = platform == "windows-x64" and "mingw%-w64 project" or nil
         for name, holder in pairs(holders) do
           local path = ("%s/%s-%s/savepoint/licences/%s.txt"):format(outside.BUNDLES, platform, lua, name)
           assert.matches(holder, helpers.read_file(path))
