@@ -13,7 +13,7 @@ tidy = echo $(filter %.c,$(1)) | xargs -r -n 1 -P "$$(nproc)" sh -c \
   'clang-tidy --quiet "$$0" -- $(2) -Iembed -fno-caret-diagnostics'
 
 lint-c:
-	$(call need,clang-format clang-tidy mingw-w64-x86-64-dev)
+	$(call need,clang-format clang-tidy $(MINGW_PACKAGE))
 	@$(MAKE) --silent $(LUA54_SOURCE)
 	@clang-format --dry-run --Werror $(LINTED_C)
 	@! grep -n '__attribute__\|__builtin_' /dev/null $(filter-out csrc/base/compat.h,$(filter csrc/% embed/%,$(LINTED_C))) || \
