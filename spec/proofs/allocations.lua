@@ -203,9 +203,15 @@ local function judge_attempt(judge, may_raise, returned, result, message, code)
   judge(result, code)
 end
 
+--- An emergency collection calls no finalisers, so without this what has one piles up and slows every later attempt.
+local function set_up(scenario)
+  collectgarbage()
+  return scenario()
+end
+
 --- Which allocations to fail: every `stride`th, and all of the last, where the most has been changed.
 local function turns(scenario)
-  local call = scenario()
+  local call = set_up(scenario)
   local count, turn = starved(0, 0, call), 0
   return function()
     repeat
@@ -218,7 +224,7 @@ end
 local function exhaust(name, scenario, length, has_steps)
   local outcomes, has_begun = {}, false
   for first in turns(scenario) do
-    local call, judge = scenario()
+    local call, judge = set_up(scenario)
     local attempts, returned, result, message, code = starved(first, first + length - 1, call)
     local outcome = not returned and "raised" or result and "done" or tostring(code)
     outcomes[outcome] = (outcomes[outcome] or 0) + 1
