@@ -28,6 +28,8 @@ MEMORY_SANITIZERS = address,undefined,float-cast-overflow
 test-sanitized:
 	$(call sanitized,asan,$(MEMORY_SANITIZERS),$(SPECS))
 
+# ThreadSanitizer slows with each thread that a process has had, and the model of slots starts many.
+test-threads: export MODEL_SEEDS ?= 3
 test-threads:
 	$(call sanitized,tsan,thread,$(or $(SPECS),$(THREAD_SPECS)))
 
