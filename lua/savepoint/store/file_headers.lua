@@ -18,9 +18,19 @@ end
 ---@param path string
 ---@param bounds savepoint.Limits
 ---@return savepoint.Header
-function file_headers.read(path, bounds)
+---@return string bytes as much of the file as it read
+function file_headers.read_with_bytes(path, bounds)
   local bytes = core.read_file(path, bounds.bytes, "head")
-  return file_headers.trim(headers.read(bytes, bounds) or snapshots.header(snapshots.parse(bytes, bounds), bounds))
+  local header = headers.read(bytes, bounds) or snapshots.header(snapshots.parse(bytes, bounds), bounds)
+  return file_headers.trim(header), bytes
+end
+
+--- It raises failures.
+---@param path string
+---@param bounds savepoint.Limits
+---@return savepoint.Header
+function file_headers.read(path, bounds)
+  return (file_headers.read_with_bytes(path, bounds))
 end
 
 return file_headers

@@ -21,12 +21,15 @@ local tables = require("savepoint.base.tables")
 ---@field backup? savepoint.Header Of the save that a load of this damaged slot would fall back on.
 
 ---@param bounds savepoint.Limits
+---@param ranks table<savepoint.Header, number> gets the order of each file that is read
 ---@return savepoint.SlotReader
-local function header_reader(bounds)
+local function header_reader(bounds, ranks)
   return {
     max_bytes = bounds.bytes,
     file = function(path)
-      return file_headers.read(path, bounds)
+      local header, bytes = file_headers.read_with_bytes(path, bounds)
+      ranks[header] = core.read_stamp(bytes) or order.unstamped(path, header.saved_at)
+      return header
     end,
     snapshot = function(snapshot)
       return file_headers.trim(snapshots.header(snapshot, bounds))
@@ -47,9 +50,10 @@ end
 ---@param slots savepoint.SlotsState
 ---@param name string
 ---@param reader savepoint.SlotReader
+---@param ranks table<savepoint.Header, number> as the reader fills it
 ---@return savepoint.Slot? entry
 ---@return number? order
-local function describe(slots, name, reader)
+local function describe(slots, name, reader, ranks)
   local is_named, message, code = failure.catch(nil, names.check, name)
   if not is_named then
     return { name = name, error = message, code = code }, -1
@@ -61,7 +65,7 @@ local function describe(slots, name, reader)
   end
   local read = fallback or current
   local header = read.result
-  local rank = header and not read.is_legacy and order.of_file(read.path, header)
+  local rank = ranks[header]
   if header and read.is_legacy then
     header.saved_at = header.saved_at or math.floor(select(2, core.file_info(read.path)) or 0)
     rank = order.before_all(header.saved_at)
@@ -86,9 +90,10 @@ return function(slots, folder, bounds)
   for _, visit in ipairs(visits) do
     core.sweep_beside(core.join(slots.dir, visit.prefix))
   end
-  local entries, ranks, places, reader = {}, {}, {}, header_reader(bounds)
+  local entries, ranks, places = {}, {}, {}
+  local reader = header_reader(bounds, ranks)
   for place, name in ipairs(tables.sorted_keys(found)) do
-    local entry, rank = describe(slots, name, reader)
+    local entry, rank = describe(slots, name, reader, ranks)
     if entry then
       entries[#entries + 1], ranks[entry], places[entry] = entry, rank, place
       order.notice(slots.clock, rank)

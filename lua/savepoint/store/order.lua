@@ -36,9 +36,8 @@ function order.unstamped(path, saved_at)
 end
 
 ---@param path string
----@param header savepoint.Header?
 ---@return number?
-local function read_order(path, header)
+local function read_order(path)
   local bounds = limits.NONE
   local bytes = core.read_file(path, bounds.bytes, "start", true)
   local stamped = core.read_stamp(bytes)
@@ -46,18 +45,18 @@ local function read_order(path, header)
     bytes = core.read_file(path, bounds.bytes, "whole", true)
     stamped = core.read_stamp(bytes)
   end
-  if not (stamped or header) and (verdicts.is_binary(bytes) or bytes:find('"savepoint"', 1, true)) then
-    header = headers.read(bytes, bounds) or snapshots.header(snapshots.parse(bytes, bounds), bounds)
+  if not stamped and (verdicts.is_binary(bytes) or bytes:find('"savepoint"', 1, true)) then
+    local header = headers.read(bytes, bounds) or snapshots.header(snapshots.parse(bytes, bounds), bounds)
+    return order.unstamped(path, header.saved_at)
   end
-  return stamped or header and order.unstamped(path, header.saved_at)
+  return stamped
 end
 
 --- Nil if the file is no saved world, or its start cannot be read. It waits for no save.
 ---@param path string
----@param header savepoint.Header? its own, if that is at hand
 ---@return number?
-function order.of_file(path, header)
-  return core.file_info(path) == "file" and verdicts.try(read_order, path, header) or nil
+function order.of_file(path)
+  return core.file_info(path) == "file" and verdicts.try(read_order, path) or nil
 end
 
 --- The highest order that is known in a folder of slots.
