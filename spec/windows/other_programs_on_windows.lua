@@ -108,7 +108,8 @@ describe("a process that is killed while it saves", function()
   }) do
     it(name .. " leaves the last save that it finished, or the next", function()
       local random, litter = helpers.random_source(1), 0
-      for round = 1, KILLS do
+      -- Few kills come while a file is half written, so it goes on until one has.
+      for round = 1, 20 * KILLS do
         local output, kill = start(here, ([[
           for number = %d, math.huge do
             local world = tally.world({ number, ("x"):rep(200000) })
@@ -127,6 +128,9 @@ describe("a process that is killed while it saves", function()
         local value, report = tally.in_slot(here.slots, "quick")
         assert.is_true(value[1] == finished or value[1] == finished + 1)
         assert.is_nil(report.recovered_from)
+        if round >= KILLS and litter > 0 then
+          break
+        end
       end
       assert.is_true(litter > 0, "no kill came in the middle of a save")
       tally.save(here.slots, "quick", 0)
