@@ -5,7 +5,8 @@
 #include <xxhash.h>
 
 uint64_t sp_hash(const void *bytes, size_t size) {
-  return XXH64(bytes, size, 0);
+  // An empty buffer has no address. xxHash allows that, but the analyser does not follow its reasoning.
+  return bytes ? XXH64(bytes, size, 0) : XXH64("", 0, 0);
 }
 
 uint64_t sp_quick_hash(const void *bytes, size_t size, uint64_t seed) {
