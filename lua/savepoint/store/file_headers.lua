@@ -14,15 +14,12 @@ function file_headers.trim(header)
   return header
 end
 
---- It raises failures.
----@param path string
+--- Of a binary file's head, or of a whole JSON file. It raises failures.
+---@param bytes string
 ---@param bounds savepoint.Limits
 ---@return savepoint.Header
----@return string bytes as much of the file as it read
-function file_headers.read_with_bytes(path, bounds)
-  local bytes = core.read_file(path, bounds.bytes, "head")
-  local header = headers.read(bytes, bounds) or snapshots.header(snapshots.parse(bytes, bounds), bounds)
-  return file_headers.trim(header), bytes
+function file_headers.of_bytes(bytes, bounds)
+  return file_headers.trim(headers.read(bytes, bounds) or snapshots.header(snapshots.parse(bytes, bounds), bounds))
 end
 
 --- It raises failures.
@@ -30,7 +27,7 @@ end
 ---@param bounds savepoint.Limits
 ---@return savepoint.Header
 function file_headers.read(path, bounds)
-  return (file_headers.read_with_bytes(path, bounds))
+  return file_headers.of_bytes(core.read_file(path, bounds.bytes, "head"), bounds)
 end
 
 return file_headers

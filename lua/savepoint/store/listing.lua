@@ -27,7 +27,8 @@ local function header_reader(bounds, ranks)
   return {
     max_bytes = bounds.bytes,
     file = function(path)
-      local header, bytes = file_headers.read_with_bytes(path, bounds)
+      local bytes = core.read_file(path, bounds.bytes, "head")
+      local header = file_headers.of_bytes(bytes, bounds)
       ranks[header] = core.read_stamp(bytes) or order.unstamped(path, header.saved_at)
       return header
     end,

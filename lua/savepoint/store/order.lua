@@ -2,9 +2,8 @@
 -- saves before it. It is kept in the file (csrc/store/stamp.h), so neither file times nor the clock can upset it.
 
 local core = require("savepoint.core")
-local headers = require("savepoint.image.headers")
+local file_headers = require("savepoint.store.file_headers")
 local limits = require("savepoint.base.limits")
-local snapshots = require("savepoint.image.snapshots")
 local verdicts = require("savepoint.store.verdicts")
 
 local PER_SECOND = 1e6
@@ -46,8 +45,7 @@ local function read_order(path)
     stamped = core.read_stamp(bytes)
   end
   if not stamped and (verdicts.is_binary(bytes) or bytes:find('"savepoint"', 1, true)) then
-    local header = headers.read(bytes, bounds) or snapshots.header(snapshots.parse(bytes, bounds), bounds)
-    return order.unstamped(path, header.saved_at)
+    return order.unstamped(path, file_headers.of_bytes(bytes, bounds).saved_at)
   end
   return stamped
 end
