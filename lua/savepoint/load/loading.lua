@@ -78,11 +78,14 @@ local function carry_out(load)
   end
 end
 
+--- Takes the planning steps, and then carries out their plan, unless the call is a check. It must run exclusively.
 ---@param call savepoint.Call
 ---@param state savepoint.State
 ---@param options savepoint.Options
----@param source string|savepoint.Snapshot
-local function run(call, state, options, source)
+---@param source any what the first step opens
+---@param planning fun(load: savepoint.Load)[]
+---@return savepoint.LoadReport
+function loading.run(call, state, options, source, planning)
   local load = {
     scope = call, state = state, source = source, options = options, imports = call.name == "import",
     -- What the steps add to.
@@ -90,7 +93,7 @@ local function run(call, state, options, source)
     parts = {},
   }
   call.batch, call.pause = options.batch, options.pause
-  take(load, load.imports and PLANNING_AN_IMPORT or PLANNING)
+  take(load, planning)
   if call.name ~= "check" then
     carry_out(load)
   end
@@ -102,7 +105,7 @@ end
 ---@param source string|savepoint.Snapshot
 ---@return savepoint.LoadReport
 function loading.restore(state, options, source)
-  return (state_of_world.exclusively(state, "load", run, options, source))
+  return (state_of_world.exclusively(state, "load", loading.run, options, source, PLANNING))
 end
 
 ---@param state savepoint.State
@@ -118,7 +121,7 @@ end
 ---@param source string|savepoint.Snapshot
 ---@return savepoint.LoadReport
 function loading.check(state, options, source)
-  return (state_of_world.exclusively(state, "check", run, options, source))
+  return (state_of_world.exclusively(state, "check", loading.run, options, source, PLANNING))
 end
 
 ---@param state savepoint.State
@@ -128,7 +131,7 @@ end
 function loading.import(state, options, source)
   -- A prefab belongs to no level, and is never the whole roster.
   local relaxed = { unknown = options.unknown, dangling = options.dangling, limits = options.limits }
-  return (state_of_world.exclusively(state, "import", run, relaxed, source))
+  return (state_of_world.exclusively(state, "import", loading.run, relaxed, source, PLANNING_AN_IMPORT))
 end
 
 return loading

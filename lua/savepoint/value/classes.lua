@@ -26,4 +26,11 @@ function classes.allocator(class)
   end
 end
 
+--- The keys that a class library puts on each instance for its own use.
+---@param class table?
+---@return string[]
+function classes.library_keys(class)
+  return { class and classes.allocator(class) and "class" or nil }
+end
+
 return classes

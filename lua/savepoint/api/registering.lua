@@ -1,0 +1,55 @@
+-- The methods with which a game tells a world about its classes and its named values.
+
+local classes = require("savepoint.value.classes")
+local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
+local kinds = require("savepoint.world.kinds")
+local registry = require("savepoint.value.registry")
+local resources = require("savepoint.world.resources")
+local state = require("savepoint.world.state")
+
+---@class savepoint.World
+local World = {}
+
+--- Registers a kind of object, or replaces it.
+---@param name string
+---@param spec savepoint.KindSpec?
+function World:kind(name, spec)
+  kinds.register(state.of_idle(self, "kind"), name, spec)
+end
+
+--- Registers a type: a value with a class but no identity.
+---@param name string
+---@param spec savepoint.TypeSpec
+function World:type(name, spec)
+  local own = state.of_idle(self, "type")
+  local class = type(spec) == "table" and (spec.metatable or spec.class)
+  local kind = type(class) == "table" and kinds.of_metatable(own.identity, classes.metatable(class))
+  if kind then
+    failure.usage_error("type %s: its class is already kind %s", core.quote(name), core.quote(kind.name))
+  end
+  registry.add_type(own.registry, "type", name, spec)
+end
+
+--- Registers something that belongs to the game's code, and is saved by name only. Returns it.
+---@generic T
+---@param name string
+---@param value T
+---@return T
+function World:constant(name, value)
+  registry.add_constant(state.of_idle(self, "constant").registry, "constant", name, value)
+  return value
+end
+
+--- Registers named state outside the hierarchy, and returns it. Without hooks, a load refills this same table.
+---@generic T
+---@param name string
+---@param value T
+---@param hooks savepoint.Hooks?
+---@return T
+function World:resource(name, value, hooks)
+  resources.register(state.of_idle(self, "resource"), name, value, hooks)
+  return value
+end
+
+return World
