@@ -78,6 +78,16 @@ resource "score"  points = 2
       cli.assert_trouble("show a.sav --kind house", '"Fridge", "House"')
     end)
 
+    it("takes the start of a UUID for its ID, and lists the UUIDs if several start so", function()
+      local first, second = "7f3a9c10-0000-4000-8000-000000000001", "7f3b0000-0000-4000-8000-000000000002"
+      cli.save("b.sav", { { id = first }, { id = second }, { id = 7 }, { id = "abbey" } })
+      assert.are.equal(('object "%s"\n'):format(first), body_of(cli.output("show b.sav --id 7F3A")))
+      assert.are.equal("object 7\n", body_of(cli.output("show b.sav --id 7")))
+      cli.assert_trouble("show b.sav --id 7f3", '2 IDs start with "7f3"', first, second)
+      cli.assert_trouble("show b.sav --id abb", 'no object has the ID "abb"')
+      cli.assert_trouble("show b.sav --id ''", 'no object has the ID ""')
+    end)
+
     it("prints the snapshot as JSON, marked as partial where it is narrowed", function()
       local whole = savepoint.decode(cli.output("show a.sav --json"))
       assert.is_true(savepoint.diff(whole, savepoint.read(cli.path("a.sav"))).same)

@@ -10,6 +10,36 @@ local tables = require("savepoint.base.tables")
 ---@field is_last boolean Among its siblings.
 ---@field inside integer How many of its children are shown, or would be but for the depth.
 
+local UUID = "^" .. ("%x"):rep(8) .. ("%-%x%x%x%x"):rep(4) .. ("%x"):rep(8) .. "$"
+local ROOM = 400
+
+--- An ID or a kind, as it is typed on the command line.
+---@param value savepoint.Id
+local function as_typed(value)
+  return type(value) == "string" and value or core.quote(value)
+end
+
+--- The one UUID that starts with `name`, unless that is an ID itself. It raises if there are several.
+---@param objects savepoint.Node[]
+---@param name string
+---@return string
+local function complete_id(objects, name)
+  local found, start = {}, name:lower()
+  for _, node in ipairs(objects) do
+    local id = as_typed(node.record.id)
+    if id == name then
+      return name
+    elseif name ~= "" and id:find(UUID) and id:sub(1, #start):lower() == start then
+      found[id] = true
+    end
+  end
+  local ids = tables.sorted_keys(found)
+  if ids[2] then
+    error(("%d IDs start with %s: %s"):format(#ids, core.quote(name), notation.items(ids, ROOM)), 0)
+  end
+  return ids[1] or name
+end
+
 --- The objects that the names pick. It raises for a name that picks none.
 ---@param objects savepoint.Node[]
 ---@param key "id"|"kind"
@@ -23,13 +53,13 @@ local function pick(objects, key, names)
   for _, node in ipairs(objects) do
     local value = node.record[key]
     if value then
-      local name = type(value) == "string" and value or core.quote(value)
+      local name = as_typed(value)
       picked[node], present[name] = wanted[name], true
     end
   end
   for _, name in ipairs(names) do
     if not present[name] then
-      local kinds = key == "kind" and (" (there are: %s)"):format(notation.items(tables.sorted_keys(present), 400))
+      local kinds = key == "kind" and (" (there are: %s)"):format(notation.items(tables.sorted_keys(present), ROOM))
       error(("no object has the %s %s%s"):format(kinds and "kind" or "ID", core.quote(name), kinds or ""), 0)
     end
   end
@@ -52,7 +82,11 @@ end
 ---@param given { id: string[], kind: string[], depth: integer? }
 ---@return savepoint.Row[]
 return function(graph, given)
-  local by_id = given.id[1] and pick(graph.objects, "id", given.id)
+  local ids = {}
+  for position, name in ipairs(given.id) do
+    ids[position] = complete_id(graph.objects, name)
+  end
+  local by_id = ids[1] and pick(graph.objects, "id", ids)
   local by_kind = given.kind[1] and pick(graph.objects, "kind", given.kind)
   add_descendants(by_id or {})
   local function is_chosen(node)

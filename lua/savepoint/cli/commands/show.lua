@@ -16,7 +16,8 @@ local show = {
 
 function show.declare(parser)
   parser:argument("file", "A save, binary or JSON.")
-  parser:option("--id", "Only this object, what it owns, and the links to them. May be repeated."):count("*")
+  local about_id = "Only this object, what it owns, and the links to them. A UUID's start will do. May be repeated."
+  parser:option("--id", about_id):count("*")
   parser:option("--kind", "Only objects of this kind. May be repeated."):count("*")
   options.whole(parser, "--depth", "Go at most this many owners down.", 0)
   options.ignore_checksum(parser)
