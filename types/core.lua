@@ -32,6 +32,8 @@
 ---@field spawn_blanks fun(view: savepoint.View, entries: integer[], first: integer, last: integer, ...: any): integer
 ---@field find_hooks fun(view: savepoint.View, entries: integer[], first: integer, last: integer, ...: any): integer?
 ---@field apply fun(view: savepoint.View, entries: integer[], first: integer, last: integer, ...: any)
+---@field get_all_fields fun(kind: savepoint.Kind, object: table): table
+---@field set_all_fields fun(kind: savepoint.Kind, object: table, data: table)
 ---Identity: csrc/identity
 ---@field own_hook fun(object: any, name: string): function?
 ---@field read_field fun(object: any, key: any): any
@@ -59,6 +61,7 @@ local core = {}
 ---@field kind_names fun(self): string[]
 ---@field order fun(self): integer[] The objects, parents first.
 ---@field roots fun(self): integer[]
+---@field included fun(self): table<integer, true> The objects that are neither roots nor children.
 ---@field linked_outside fun(self): table<integer, true> The outside entries that its records link to.
 ---@field describe fun(self, entry: integer): string `Actor "guard_7"`.
 

@@ -53,12 +53,13 @@ static bool checks_mentions(const SpImage *image, SpPurpose purpose) {
   return purpose != SP_FOR_SAVE || image->has_refs || sp_entry_count(image) > image->record_count;
 }
 
-static bool has_declared_fields(lua_State *L) {
-  int kinds = sp_push_field(L, VIEW, "kinds");
+static bool has_declared_fields(lua_State *L, const char *list) {
+  int kinds = sp_push_field(L, VIEW, list);
   bool has_any = false;
-  for (int i = 1; !has_any && sp_rawgeti(L, kinds, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
-    has_any = sp_to_kind(L, kinds + 1)->fields;
+  for (lua_pushnil(L); !has_any && lua_next(L, kinds); lua_pop(L, 1)) {
+    has_any = sp_to_kind(L, kinds + 2)->fields;
   }
+  lua_settop(L, kinds - 1);
   return has_any;
 }
 
@@ -196,7 +197,7 @@ int sp_check(lua_State *L) {
   SpImage *image = sp_view_image(L, VIEW);
   SpPurpose purpose = (SpPurpose)luaL_checkoption(L, sp_push_field(L, REQUEST, "purpose"), NULL, PURPOSES);
   int dropped_links = sp_push_new_field(L, VIEW, "dropped_links", 0);
-  if (!checks_mentions(image, purpose) && !has_declared_fields(L)) {
+  if (!checks_mentions(image, purpose) && !has_declared_fields(L, "kinds") && !has_declared_fields(L, "own_kinds")) {
     lua_pushvalue(L, VIEW);
     return 1;
   }

@@ -63,6 +63,7 @@ typedef struct {
   const SpField *record;
   SpField *field; // NULL if there is none
   bool is_direct; // there is one, and it has the key's name
+  bool is_free;   // there is none, and the record may have the key all the same
 } SpKeyPlan;
 
 typedef struct {

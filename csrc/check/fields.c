@@ -74,7 +74,7 @@ bool sp_check_table(SpChecker *checker, const SpField *field, const SpToken *tok
     }
     fits = is_list && (field->length.type == SP_NONE || field->length.integer == token->count + token->pairs);
   } else if (field->type == SP_FIELD_RECORD) {
-    fits = !is_list || token->count == 0;
+    fits = !is_list || token->count == 0 || field->is_open;
   }
   if (!fits) {
     sp_check_expected(checker, field->expected, token);
@@ -111,10 +111,14 @@ SpKeyPlan sp_plan_key(SpChecker *checker, const SpCheckFrame *frame) {
   while (field && rank-- > 0) { // a migration may have filled in the new name already
     field = count_keys(checker, frame->offset, &field->sources.items[rank]) > 0 ? NULL : field;
   }
-  if (!field) {
+  bool is_free = !field && frame->field->is_open;
+  for (uint32_t i = 0; is_free && i < frame->field->inner_count; i++) { // its field may be read from another key now
+    is_free = !sp_same_string(&frame->field->inner[i].key.name, &key);
+  }
+  if (!field && !is_free) {
     note_unknown_field(checker, frame->field, &key);
   }
-  return (SpKeyPlan){frame->field, field, field && sp_same_string(&field->key.name, &key)};
+  return (SpKeyPlan){frame->field, field, field && sp_same_string(&field->key.name, &key), is_free};
 }
 
 // One table cannot be filled in and trimmed for two declarations that differ, and then be saved under both.

@@ -66,7 +66,8 @@ static SP_APART bool drop_link(SpChecker *checker, const SpField *field, uint32_
   bool is_saving = checker->purpose == SP_FOR_SAVE;
   bool is_transient = target->kind && target->kind->transient;
   const char *refusal =
-      is_saving ? ": put it under an object's children, give it to world:add, or drop the link with dangling = \"drop\""
+      is_saving ? ": put it under an object's children, give it to world:add, save it too with dangling = \"include\" "
+                  "(if its kind can be spawned), or drop the link with dangling = \"drop\""
                 : ": add its record, or drop the link with dangling = \"drop\"";
   SpMessage line;
   start_line(checker, &line, checker->depth, "links to", number);

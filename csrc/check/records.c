@@ -175,8 +175,8 @@ SP_INLINE SpKeyPlan *key_plans_of(const SpChecker *checker, const SpCheckFrame *
          (frame->keys - SP_ITEMS(const uint32_t, checker->image->document.keys));
 }
 
-// The declared field of the key at hand in a record; NULL if there is none.
-SP_INLINE SpField *find_field(SpChecker *checker, SpCheckFrame *frame) {
+// The plan for the key at hand in a record.
+SP_INLINE SpKeyPlan find_field(SpChecker *checker, SpCheckFrame *frame) {
   SpKeyPlan unshaped = {0};
   SpKeyPlan *plan = frame->keys ? &key_plans_of(checker, frame)[frame->next - 1] : &unshaped;
   if (plan->record != frame->field) {
@@ -193,7 +193,7 @@ SP_INLINE SpField *find_field(SpChecker *checker, SpCheckFrame *frame) {
       sp_add_edit(checker, sp_offset(&checker->cursor), SP_EDIT_RENAME, field);
     }
   }
-  return field;
+  return *plan;
 }
 
 // What a dropped mention leaves: a sequence closes up if it owns or is a list, and a field gets its default.
@@ -221,8 +221,9 @@ SP_INLINE void check_entry(SpChecker *checker, SpCheckFrame *frame) {
   SpField *field = frame->field;
   bool owning = frame->owning;
   if (field && field->type == SP_FIELD_RECORD) {
-    field = find_field(checker, frame);
-    if (!field && checker->purpose != SP_FOR_REPLAY) {
+    SpKeyPlan plan = find_field(checker, frame);
+    field = plan.field;
+    if (!field && !plan.is_free && checker->purpose != SP_FOR_REPLAY) {
       pass_over(checker, true);
       return;
     }

@@ -114,11 +114,6 @@ static void take_roots(SpImage *image, SpCursor *cursor) {
     }
     sp_add_root(cursor->L, image, root);
   }
-  for (uint32_t i = image->resource_count; i < image->record_count; i++) {
-    if (sp_entry(image, i)->parent == 0 && !(sp_entry(image, i)->flags & SP_ENTRY_ROOT)) {
-      sp_malformed(cursor, "an object has no owner and is no root");
-    }
-  }
 }
 
 static void take_directory(SpImage *image, SpCursor *cursor, const SpLimits *limits) {

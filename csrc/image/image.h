@@ -57,6 +57,11 @@ SP_INLINE uint32_t sp_entry_count(const SpImage *image) {
   return SP_COUNT(SpEntry, image->entries);
 }
 
+// Whether an object's record is there only because something links to it.
+SP_INLINE bool sp_is_included(const SpEntry *entry) {
+  return entry->parent == 0 && !(entry->flags & SP_ENTRY_ROOT);
+}
+
 // The entry that the Lua number at `index` stands for; SP_NO_ENTRY for nil.
 SP_INLINE uint32_t sp_to_entry(lua_State *L, int index) {
   return (uint32_t)lua_tointeger(L, index) - 1;

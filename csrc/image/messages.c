@@ -36,7 +36,9 @@ void sp_say_entry_and_place(SpMessage *message, const SpImage *image, uint32_t n
     position += sp_entry(image, i)->parent == parent;
   }
   say_name(message, image, number);
-  if (image->is_live) {
+  if (image->is_live && sp_is_included(sp_entry(image, number))) {
+    sp_say(message, " (only linked to");
+  } else if (image->is_live) {
     sp_say(message, parent > 0 ? " (child %u" : " (root %u", (unsigned)position);
   } else {
     sp_say(message, " (record %u", (unsigned)(number - image->resource_count + 1));

@@ -79,6 +79,18 @@ static int roots(lua_State *L) {
   return 1;
 }
 
+static int included(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  lua_newtable(L);
+  for (uint32_t i = image->resource_count; i < image->record_count; i++) {
+    if (sp_is_included(sp_entry(image, i))) {
+      lua_pushboolean(L, true);
+      lua_rawseti(L, -2, (int)i + 1);
+    }
+  }
+  return 1;
+}
+
 static int linked_outside(lua_State *L) {
   const SpImage *image = sp_to_box(L, IMAGE);
   lua_newtable(L);
@@ -100,9 +112,16 @@ static int describe(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},     {"find", find},   {"id", id},
+const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},
+                                     {"find", find},
+                                     {"id", id},
                                      {"ids", ids},
-
-                                     {"parent", parent},     {"kind", kind},   {"kind_names", kind_names},
-                                     {"order", order},       {"roots", roots}, {"linked_outside", linked_outside},
-                                     {"describe", describe}, {NULL, NULL}};
+                                     {"parent", parent},
+                                     {"kind", kind},
+                                     {"kind_names", kind_names},
+                                     {"order", order},
+                                     {"roots", roots},
+                                     {"linked_outside", linked_outside},
+                                     {"included", included},
+                                     {"describe", describe},
+                                     {NULL, NULL}};

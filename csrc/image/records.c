@@ -3,7 +3,7 @@
 
 enum { SCOPE = 1, RECORDS, RESOURCES, ROOTS, REGISTRY, LIMITS, SORTED };
 
-static _Noreturn void fail_record(lua_State *L, int record, const char *expected, int found) {
+static _Noreturn void fail_record(lua_State *L, int record, const char *expected, int found, const char *advice) {
   SpMessage message;
   sp_message_start(&message);
   SpScalar id = sp_to_scalar(L, sp_push_field(L, record, "id"));
@@ -13,11 +13,11 @@ static _Noreturn void fail_record(lua_State *L, int record, const char *expected
   }
   sp_say(&message, ": %s ", expected);
   sp_say_value(&message, L, found);
-  sp_fail(L, "invalid", "%s", message.text);
+  sp_fail(L, "invalid", "%s%s", message.text, advice);
 }
 
 static void check_keys(lua_State *L, int record) {
-  static const char *const KEYS[] = {"id", "data", "kind", "parent"};
+  static const char *const KEYS[] = {"id", "data", "kind", "parent", "included"};
   enum { KEY_COUNT = sizeof KEYS / sizeof *KEYS };
   for (lua_pushnil(L); lua_next(L, record); lua_pop(L, 1)) {
     SpScalar key = sp_to_scalar(L, -2);
@@ -26,7 +26,8 @@ static void check_keys(lua_State *L, int record) {
       i++;
     }
     if (i == KEY_COUNT) {
-      fail_record(L, record, "a record has only id, kind, parent and data, but this has the key", lua_gettop(L) - 1);
+      fail_record(L, record, "a record has only id, kind, parent and data, but this has the key", lua_gettop(L) - 1,
+                  " (it may also be marked with included or stash)");
     }
   }
 }
@@ -35,7 +36,7 @@ static void check_keys(lua_State *L, int record) {
 static SpScalar push_id_field(lua_State *L, int record, const char *key, bool optional, const char *expected) {
   SpScalar id = sp_to_scalar(L, sp_push_field(L, record, key));
   if (!sp_is_id(&id) && !(optional && id.type == SP_NONE)) {
-    fail_record(L, record, expected, lua_gettop(L));
+    fail_record(L, record, expected, lua_gettop(L), "");
   }
   return id;
 }
@@ -50,7 +51,7 @@ static uint32_t number_kind(lua_State *L, SpImage *image, int record, int number
   }
   SpScalar name = push_id_field(L, record, "kind", false, EXPECTED);
   if (name.type != SP_STRING) {
-    fail_record(L, record, EXPECTED, slot);
+    fail_record(L, record, EXPECTED, slot, "");
   }
   uint32_t number = sp_add_id(L, &image->kind_names, name);
   sp_push_integer(L, number);
@@ -98,9 +99,13 @@ static void write_object(SpBuilder *builder, lua_State *L, uint32_t number) {
   lua_rawgeti(L, RECORDS, (int)(number - image->resource_count) + 1);
   int record = lua_gettop(L);
   SpScalar parent = push_id_field(L, record, "parent", true, "parent: expected an ID, got");
-  if (parent.type == SP_NONE) {
+  SpScalar included = sp_to_scalar(L, sp_push_field(L, record, "included"));
+  if (included.type != SP_NONE && included.type != SP_BOOLEAN) {
+    fail_record(L, record, "included: expected a boolean, got", lua_gettop(L), "");
+  }
+  if (parent.type == SP_NONE && !lua_toboolean(L, -1)) {
     sp_add_root(L, image, number);
-  } else {
+  } else if (parent.type != SP_NONE) {
     uint32_t owner = sp_find_or_add(builder, parent);
     sp_entry(image, number)->parent = owner + 1;
   }

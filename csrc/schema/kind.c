@@ -43,6 +43,7 @@ static SpField compile_field(lua_State *L, int node, SpField *fields, SpScalar *
       .weak = sp_flag_field(L, node, "weak"),
       .has_default = sp_flag_field(L, node, "has_default"),
       .has_zero = sp_flag_field(L, node, "has_zero"),
+      .is_open = sp_flag_field(L, node, "is_open"),
       .min = scalar_field(L, node, "min"),
       .max = scalar_field(L, node, "max"),
       .length = scalar_field(L, node, "length"),
@@ -83,6 +84,8 @@ int sp_compile_kind(lua_State *L) {
                             .fixed = sp_flag_field(L, KIND, "fixed"),
                             .transient = sp_flag_field(L, KIND, "transient"),
                             .has_getter = sp_flag_field(L, KIND, "get_save_data"),
+                            .all_fields = sp_flag_field(L, KIND, "skipped"),
+                            .asks_to_skip = sp_flag_field(L, KIND, "skip"),
                             .partial = sp_flag_field(L, VARIANT, "partial"),
                             .fields = field_count > 0 ? compiled->fields : NULL};
   lua_getfield(L, KIND, "owning_keys");

@@ -28,6 +28,7 @@ typedef struct SpField SpField;
 struct SpField {
   SpFieldType type;
   bool optional, weak, has_default, has_zero;
+  bool is_open;              // a record that may have other keys too
   SpScalar min, max, length; // SP_NONE where there is none
   SpScalars choices;         // the values, kinds or type that it accepts; all, if there are none
   SpField *inner;            // what a list or map is of; or a record's fields, in the order of their names
@@ -43,7 +44,8 @@ struct SpField {
 typedef struct {
   SpScalar name; // SP_NONE for objects that have no kind
   bool fixed, transient, has_getter;
-  bool partial; // its records hold only some traits
+  bool all_fields, asks_to_skip; // the second, if its `skip` is a function
+  bool partial;                  // its records hold only some traits
   SpScalars owning_keys;
   SpScalars ignored_keys; // of a record's data, which a check passes over
   SpField *fields;        // a record, or NULL

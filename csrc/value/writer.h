@@ -66,8 +66,8 @@ void sp_refuse_value(SpWriter *writer, int index, const char *why);
 void sp_writer_finish(SpWriter *writer);
 void sp_writer_free(SpWriter *writer);
 
-// The key of the outermost table under which the writer is.
-SpScalar sp_outermost_key(const SpWriter *writer);
+// The key under which the writer is, in the table at that depth.
+SpScalar sp_writer_key(const SpWriter *writer, uint32_t depth);
 // Starts a message with the subject and the path that the writer is at.
 void sp_writer_locate(const SpWriter *writer, SpMessage *message);
 _Noreturn void sp_fail_size(lua_State *L, uint32_t max_bytes);

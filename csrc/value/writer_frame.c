@@ -24,8 +24,8 @@ static SpScalar current_key(const void *walk, uint32_t depth) {
   }
 }
 
-SpScalar sp_outermost_key(const SpWriter *writer) {
-  return current_key(writer, 0);
+SpScalar sp_writer_key(const SpWriter *writer, uint32_t depth) {
+  return current_key(writer, depth);
 }
 
 void sp_writer_locate(const SpWriter *writer, SpMessage *message) {

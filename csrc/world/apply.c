@@ -1,6 +1,7 @@
 // The loops of a load that touch every object. Each takes a view, a list of its entries, and the first and last
 // positions in that list to do now, so a load can pause between any two records.
 #include "identity/identity.h"
+#include "world/all_fields.h"
 #include "world/world.h"
 
 enum { VIEW = 1, ENTRIES, FIRST, LAST, REST };
@@ -22,6 +23,7 @@ typedef struct {
   int position, last;
   uint32_t entry, kind_number;
   uint32_t own_kinds_end; // no later entry has a kind of its own
+  const SpKind *compiled;
   bool kind_has_it;
   Metatable *metatable; // the object's
   Metatable cache[CACHED_METATABLES + 1];
@@ -54,6 +56,7 @@ static SP_APART void find_kind(Loop *loop) {
     loop->kind_number = sp_entry(loop->image, loop->entry)->kind;
     lua_rawgeti(L, loop->kinds, (int)loop->kind_number);
   }
+  loop->compiled = sp_to_kind(L, loop->kind);
   lua_pushvalue(L, loop->key);
   loop->kind_has_it = sp_rawget(L, loop->kind) != LUA_TNIL;
 }
@@ -156,20 +159,31 @@ static int spawn_blanks(lua_State *L) {
 
 enum { READ = REST, PROGRESS, IDENTITY, NEW_IDS, APPLY_KEY, HANDLER };
 
-// Reads the record straight into an object that has declared fields and no hook, and makes no table for its data.
+static void push_read_call(const Loop *loop) {
+  lua_pushvalue(loop->L, READ);
+  sp_push_integer(loop->L, loop->entry + 1);
+  lua_pushvalue(loop->L, loop->object);
+}
+
+// Reads the record straight into an object that has no hook, and makes no table for its data.
 static bool read_into_object(const Loop *loop) {
   lua_State *L = loop->L;
-  if (loop->metatable->has_newindex || !lua_iscfunction(L, READ) ||
-      sp_getfield(L, loop->kind, "optional_names") == LUA_TNIL) {
+  if (!lua_iscfunction(L, READ) || !lua_istable(L, loop->object)) {
+    return false;
+  }
+  if (loop->compiled->all_fields && !loop->compiled->asks_to_skip) {
+    push_read_call(loop);
+    sp_refill_by_call(L, loop->kind, loop->object, 2);
+    return true;
+  }
+  if (loop->metatable->has_newindex || sp_getfield(L, loop->kind, "optional_names") == LUA_TNIL) {
     return false;
   }
   for (int i = 1, names = lua_gettop(L); sp_rawgeti(L, names, i) != LUA_TNIL; i++) {
     lua_pushnil(L);
     lua_rawset(L, loop->object);
   }
-  lua_pushvalue(L, READ);
-  sp_push_integer(L, loop->entry + 1);
-  lua_pushvalue(L, loop->object);
+  push_read_call(loop);
   lua_call(L, 2, 0);
   return true;
 }
@@ -224,4 +238,5 @@ void sp_add_apply_functions(lua_State *L) {
   static const luaL_Reg FUNCTIONS[] = {
       {"find_hooks", find_hooks}, {"spawn_blanks", spawn_blanks}, {"apply", apply}, {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
+  sp_add_all_fields_functions(L);
 }

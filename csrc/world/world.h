@@ -14,7 +14,7 @@ int sp_capture(lua_State *L);
 // With no helpers, only the edits of links are made.
 int sp_make_record_reader(lua_State *L);
 
-// Adds spawn_blanks, find_hooks and apply to the table on top of the stack.
+// Adds spawn_blanks, find_hooks, apply and the functions of all_fields.h to the table on top of the stack.
 void sp_add_apply_functions(lua_State *L);
 
 #endif

@@ -45,7 +45,7 @@ end
 ---@generic T
 ---@param name string
 ---@param value T
----@param hooks savepoint.Hooks?
+---@param hooks savepoint.ResourceSpec?
 ---@return T
 function World:resource(name, value, hooks)
   resources.register(state.of_idle(self, "resource"), name, value, hooks)

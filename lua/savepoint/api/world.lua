@@ -8,7 +8,6 @@ local jobs = require("savepoint.store.jobs")
 local loading = require("savepoint.load.loading")
 local members = require("savepoint.world.members")
 local printing = require("savepoint.inspect.printing")
-local roots = require("savepoint.world.roots")
 local saving = require("savepoint.save.saving")
 local schema = require("savepoint.schema.declarations")
 local state = require("savepoint.world.state")
@@ -36,17 +35,26 @@ function METATABLE.__tostring(world)
   return printing.world(state.of(world, "tostring"))
 end
 
---- A world's state, for a call that needs the IDs of new roots and returns no failure. A faulty `ids` raises there.
+--- For a call that returns no failure. A faulty `ids` or `entities` raises there.
+---@param call string
+---@param work function
+---@return any
+local function raising(call, work, ...)
+  local result, message = failure.catch(nil, work, ...)
+  if message then
+    failure.usage_error("%s: %s", call, message)
+  end
+  return result
+end
+
+--- A world's state, for a call that needs the IDs of new roots.
 ---@param world savepoint.World
 ---@param call string
 ---@return savepoint.State
 local function with_ids(world, call)
   local own = state.of(world, call)
   if own.unread[1] then
-    local _, message = failure.catch(nil, members.read_ids, own)
-    if message then
-      failure.usage_error("%s: %s", call, message)
-    end
+    raising(call, members.read_ids, own)
   end
   return own
 end
@@ -93,13 +101,20 @@ end
 ---@return savepoint.Id?
 function World:id(object)
   local own = with_ids(self, "id")
-  return arguments.object.accepts(object) and members.id(own, object) or nil
+  return arguments.object.accepts(object) and raising("id", members.id, own, object) or nil
 end
 
---- A new list of the roots, in the order that they were added.
+--- A new list of the roots, in the order that they were added, and then the game's entities.
 ---@return any[]
 function World:roots()
-  return tables.merge(roots.list(state.of(self, "roots").roots))
+  return raising("roots", members.roots, state.of(self, "roots"))
+end
+
+--- Whether the object is a root: one that was added, or is among the game's entities.
+---@param object any
+---@return boolean
+function World:is_root(object)
+  return raising("is_root", members.is_root, state.of(self, "is_root"), object)
 end
 
 --- Walks the world, so that `get` and `id` know every child, and later saves know which fixed objects are gone.

@@ -14,6 +14,7 @@ local tables = require("savepoint.base.tables")
 ---@field id savepoint.Id
 ---@field kind? string
 ---@field parent? savepoint.Id
+---@field included? boolean It is neither root nor child, and is saved because something links to it.
 ---@field data? table Links in it are refs; constants and typed values are tagged tables.
 
 --- A saved world as a plain table.
@@ -124,9 +125,14 @@ function snapshots.record_reader(scope, view, as_loaded)
   local image = view.image
   local ids, kind_names, kind, parent = image:ids(), image:kind_names(), image.kind, image.parent
   local read = core.reader(scope, view, ids, true, nil, as_loaded and defaults.helpers() or nil)
+  local is_included = image:included()
   return function(entry)
     local name, owner = kind_names[kind(image, entry)], ids[parent(image, entry)]
-    return { id = ids[entry], kind = name, parent = owner, data = read(entry) }
+    local record = { id = ids[entry], kind = name, parent = owner, data = read(entry) }
+    if is_included[entry] then
+      record.included = true
+    end
+    return record
   end, ids
 end
 

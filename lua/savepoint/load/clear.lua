@@ -3,6 +3,7 @@
 local failure = require("savepoint.base.failure")
 local hooks = require("savepoint.load.hooks")
 local identity = require("savepoint.world.identity")
+local root_hooks = require("savepoint.load.root_hooks")
 local roots = require("savepoint.world.roots")
 local state_of_world = require("savepoint.world.state")
 local views = require("savepoint.image.views")
@@ -12,12 +13,14 @@ local walks = require("savepoint.world.walks")
 ---@param state savepoint.State
 local function clear(call, state)
   local live, problems = walks.walk(call, state, {}), {}
+  local change = root_hooks.compare(state, root_hooks.roots_of(live), {})
   local emptied, no_roots = identity.copy(state.identity), roots.new({})
-  emptied.fixed, emptied.fixed_count, emptied.kept = {}, 0, {}
+  emptied.fixed, emptied.fixed_count, emptied.kept, emptied.included = {}, 0, {}, false
   identity.learn(emptied, walks.nothing(state))
   emptied.is_walked = false
   state.identity, state.roots, state.kept = emptied, no_roots, false
   state_of_world.relax(state, call, "direct")
+  root_hooks.call(call, state, change, "on_remove", problems)
   hooks.unload(call, emptied, live, views.order(live), problems)
   if problems[1] then
     failure.raise("after_load", "the world was cleared, but %s", hooks.summarise(problems))

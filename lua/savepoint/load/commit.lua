@@ -6,6 +6,7 @@ local find_newcomers = require("savepoint.load.newcomers")
 local hooks = require("savepoint.load.hooks")
 local identity = require("savepoint.world.identity")
 local members = require("savepoint.world.members")
+local root_hooks = require("savepoint.load.root_hooks")
 local roots = require("savepoint.world.roots")
 local state_of_world = require("savepoint.world.state")
 local tables = require("savepoint.base.tables")
@@ -19,6 +20,7 @@ local walks = require("savepoint.world.walks")
 ---@field new_roots any[]
 ---@field removed table<any, true> What hooks took out of the world meanwhile.
 ---@field roots? savepoint.Roots An import only adds to the present ones.
+---@field root_change savepoint.RootChange
 ---@field known? savepoint.View The next index.
 ---@field wakes savepoint.Calls[]
 
@@ -64,10 +66,11 @@ local function list_roots(load)
   for _, entry in ipairs(saved.image:roots()) do
     certain[#certain + 1] = saved.objects[entry]
   end
+  local was_root = load.staying[1] and tables.set_of(live.image:roots())
   for _, entry in ipairs(load.staying) do
-    if load.state.roots.places[live.objects[entry]] then
+    if was_root[entry] then
       certain[#certain + 1] = live.objects[entry]
-    elseif not views.kind(live, entry).transient then
+    elseif live.image:parent(entry) and not views.kind(live, entry).transient then
       doubtful[#doubtful + 1] = live.objects[entry]
     end
   end
@@ -91,14 +94,34 @@ local function walk_loaded(load, certain, doubtful)
   return view
 end
 
+--- Notes what the game must be told, and returns those of the roots that the world itself holds.
+---@param load savepoint.Load
+---@param outcome savepoint.Outcome
+---@param after any[] the roots that the load has decided on
+---@return any[]
+local function change_roots(load, outcome, after)
+  local state = load.state
+  if not root_hooks.are_wanted(state) then
+    return after
+  end
+  local is_added_by_game = tables.set_of(outcome.new_roots)
+  local before = load.live and root_hooks.roots_of(load.live) or {}
+  outcome.root_change = root_hooks.compare(state, before, tables.filter(after, function(object)
+    return not is_added_by_game[object]
+  end))
+  return not state.defaults.entities and after or tables.filter(after, function(object)
+    return state.roots.places[object] or is_added_by_game[object]
+  end)
+end
+
 ---@param load savepoint.Load
 ---@param outcome savepoint.Outcome
 local function prepare_import(load, outcome)
   local saved, certain, doubtful = load.saved, {}, {}
-  local _, record_count = saved.image:counts()
+  local is_included, _, record_count = saved.image:included(), saved.image:counts()
   for _, entry in ipairs(load.spawns) do
     local parent = saved.holders[entry] or saved.image:parent(entry)
-    certain[#certain + 1] = (not parent or parent > record_count) and saved.objects[entry] or nil
+    certain[#certain + 1] = (parent and parent > record_count or not (parent or is_included[entry])) and saved.objects[entry] or nil
     core.give_id(load.identity, saved.objects[entry], load.copy_ids[entry])
   end
   for _, entry in ipairs(saved.loose) do
@@ -107,7 +130,7 @@ local function prepare_import(load, outcome)
   if doubtful[1] then
     walk_loaded(load, certain, doubtful)
   end
-  outcome.new_roots = tables.append(certain, outcome.new_roots)
+  outcome.new_roots = change_roots(load, outcome, tables.append(certain, outcome.new_roots))
 end
 
 ---@param load savepoint.Load
@@ -129,7 +152,7 @@ local function prepare_world(load, outcome)
     end)
     outcome.known = saved
   end
-  outcome.roots, outcome.new_roots = roots.new(certain), {}
+  outcome.roots, outcome.new_roots = roots.new(change_roots(load, outcome, certain)), {}
 end
 
 --- A save_kind that a load wrote gives way to `kind_of` from now on, unless the two disagree already.
@@ -147,7 +170,9 @@ end
 ---@param load savepoint.Load
 function commit.prepare(load)
   note_stamps(load.identity, load.stamped)
-  local outcome = judge_newcomers(load);
+  identity.note_included(load.identity, load.saved, not load.partial)
+  local outcome = judge_newcomers(load)
+  outcome.root_change = root_hooks.NO_CHANGE;
   (load.imports and prepare_import or prepare_world)(load, outcome)
   for position = #load.parts, 1, -1 do
     local part = load.parts[position]
@@ -188,6 +213,7 @@ end
 ---@param load savepoint.Load
 function commit.unload(load)
   local outcome = load.outcome
+  root_hooks.call(load.scope, load.state, outcome.root_change, "on_remove", load.problems)
   if outcome.newcomers then
     hooks.unload(load.scope, load.identity, outcome.newcomers, outcome.unwanted, load.problems)
   end
@@ -199,6 +225,7 @@ end
 --- An after_load hook may make any call, even another load.
 ---@param load savepoint.Load
 function commit.wake(load)
+  root_hooks.call(load.scope, load.state, load.outcome.root_change, "on_add", load.problems)
   state_of_world.relax(load.state, load.scope, "open")
   hooks.wake(load.scope, load.outcome.wakes, load.problems)
 end

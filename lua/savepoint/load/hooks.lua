@@ -14,7 +14,7 @@ local views = require("savepoint.image.views")
 -- Past this many, a message only counts the problems.
 local MOST_LISTED = 5
 
-local hooks = { LACKS = "it has no %s, and its kind declares no fields" }
+local hooks = { LACKS = "it has no %s, and its kind declares no fields: give it all_fields = true" }
 
 ---@param view savepoint.View
 ---@param entry integer

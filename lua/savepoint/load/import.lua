@@ -3,7 +3,7 @@
 
 local core = require("savepoint.core")
 local identity = require("savepoint.world.identity")
-local kinds = require("savepoint.world.kinds")
+local kind_data = require("savepoint.world.kind_data")
 local match = require("savepoint.load.match")
 local plan = require("savepoint.load.plan")
 local tables = require("savepoint.base.tables")
@@ -69,7 +69,7 @@ function import.renumber(load)
       views.refuse(saved, entry, "invalid", "it cannot be imported, since it cannot be spawned")
     end
     local id, field = core.new_id(who, nil, load.given_ids), kind.record and kind.record.fields[who.id_field]
-    local problem = field and kinds.misfit(load.state.registry, field, id)
+    local problem = field and kind_data.misfit(load.state.registry, field, id)
     if problem then
       views.refuse(saved, entry, "invalid", "its new ID does not fit (%s): give the world an `ids` function", problem)
     end

@@ -51,7 +51,7 @@ local function match_once(load, fates, find_outside)
     end
   end
   for entry = 1, resource_count do
-    local resource = not load.imports and load.state.resources[saved.image:id(entry)] or nil
+    local resource = load.resources[entry]
     own_kinds[entry], saved.objects[entry] = resource, resource and resource.value
     fates[entry] = load.imports and "left out" or not resource and "unknown" or nil
   end

@@ -29,6 +29,7 @@ local variants = require("savepoint.schema.variants")
 ---@field saved savepoint.View
 ---@field header savepoint.FullHeader
 ---@field report savepoint.LoadReport
+---@field resources table<integer, savepoint.Resource>
 ---@field partial boolean The save is not the whole world, so its links out go to live objects.
 ---@field traits? string[] If it holds only those.
 
@@ -48,7 +49,7 @@ local function check_header(state, header, level)
   end
   local mismatches = {}
   for _, name in ipairs(tables.sorted_keys(header.schema)) do
-    tables.append(mismatches, changes_since(state.identity.kind_by_name[name], header.schema[name]).mismatches)
+    tables.append(mismatches, changes_since(schema.declarer(state, name), header.schema[name]).mismatches)
   end
   if mismatches[1] then
     local advice = "raise the world's version, and add a migration"
@@ -105,6 +106,22 @@ local function migrate(load)
   return due
 end
 
+--- The game's resources as the save has them, by entry.
+---@param load savepoint.Load
+local function find_resources(load)
+  local image, declared = load.saved.image, load.header.schema or {}
+  load.resources = {}
+  for entry = 1, load.imports and 0 or image:counts() do
+    local name = image:id(entry) --[[@as string]]
+    local resource = load.state.resources[name] ---@type savepoint.Kind?
+    if resource and resource.record then
+      local changes = changes_since(resource, declared[schema.name_of_resource(name)], load.report.migrations[1] ~= nil)
+      resource = variants.as_saved(resource, changes.sources)
+    end
+    load.resources[entry] = resource
+  end
+end
+
 ---@param load savepoint.Load
 local function find_kinds(load)
   local who, declared = load.state.identity, load.header.schema or {}
@@ -139,6 +156,7 @@ return function(load)
     failure.raise("invalid", "a snapshot of some traits cannot be imported: it does not hold whole objects")
   end
   find_kinds(load)
+  find_resources(load)
   if header.schema and version < state.version then
     schema.outdate(header.schema) -- those of kept records will go into a save of the present version
   end

@@ -28,7 +28,7 @@ end
 ---@param kind savepoint.Kind|false
 ---@return string?
 local function hook_lacked_by(kind)
-  if not kind or kind.new or kind.record or kind.fixed then
+  if not kind or kind.new or kind.set_fields or kind.fixed then
     return nil
   end
   local methods = kind.metatable and rawget(kind.metatable, "__index")
@@ -103,7 +103,7 @@ local function spawn_in_lua(load, position, read)
   end
   saved.objects[entry], load.made[object] = object, true
   load.stamped[#load.stamped + 1] = is_stamped and load.identity.kind_of and object or nil
-  for _, name in ipairs(kind.record and {} or REQUIRED_HOOKS) do
+  for _, name in ipairs(kind.set_fields and {} or REQUIRED_HOOKS) do
     if not hooks.of(saved, entry, name) then
       views.refuse(saved, entry, "invalid", hooks.LACKS, name)
     end

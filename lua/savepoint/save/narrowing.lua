@@ -4,6 +4,7 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
 local members = require("savepoint.world.members")
+local refs = require("savepoint.value.refs")
 local tables = require("savepoint.base.tables")
 
 local filter = tables.filter
@@ -31,6 +32,29 @@ local function find_subtrees(state, image, roots)
     end
   end
   return ids, inside
+end
+
+--- Adds to `inside` the included objects that it leads to, with all that those own and lead to in turn.
+---@param snapshot savepoint.Snapshot
+---@param inside table<savepoint.Id, true>
+local function add_included(snapshot, inside)
+  local records, waiting, seen, any_included = {}, {}, {}, false
+  for _, record in ipairs(snapshot.objects) do
+    records[record.id], any_included = record, any_included or record.included
+    waiting[#waiting + 1] = inside[record.id] and record or nil
+  end
+  while any_included and waiting[1] do
+    for key, value in next, table.remove(waiting) do
+      for _, item in ipairs({ key, value }) do
+        local record = records[refs.ref_id(item)]
+        if record and not inside[record.id] and (record.included or inside[record.parent]) then
+          inside[record.id], waiting[#waiting + 1] = true, record
+        elseif type(item) == "table" and not seen[item] then
+          seen[item], waiting[#waiting + 1] = true, item
+        end
+      end
+    end
+  end
 end
 
 --- Removes the other keys.
@@ -67,6 +91,7 @@ local function select_objects(state, snapshot, image, options)
   local root_ids, inside, chosen = nil, nil, {}
   if options.roots then
     root_ids, inside = find_subtrees(state, image, options.roots)
+    add_included(snapshot, inside)
   end
   local kinds, traits = options.kinds and tables.set_of(options.kinds), options.traits and tables.set_of(options.traits)
   for _, record in ipairs(snapshot.objects) do

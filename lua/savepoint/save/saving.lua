@@ -28,7 +28,7 @@ local saving = {}
 ---@param options savepoint.Options
 ---@return savepoint.View
 function saving.walk(scope, state, options)
-  local live = walks.to_save(scope, state, options.limits)
+  local live = walks.to_save(scope, state, options)
   if state.kept then
     kept.allow_refs(state.kept, live)
   end

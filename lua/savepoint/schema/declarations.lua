@@ -27,6 +27,21 @@ local function declare(field)
   return declared
 end
 
+--- A resource's declarations stand among those of the kinds, under this name.
+---@param name string
+---@return string
+function schema.name_of_resource(name)
+  return "resource:" .. name
+end
+
+--- The game's kind or resource for a name in a save's declarations.
+---@param state savepoint.State
+---@param name string
+---@return savepoint.Kind?
+function schema.declarer(state, name)
+  return state.identity.kind_by_name[name] or state.resources[name:match("^resource:(.*)")]
+end
+
 --- The world's declarations and their fingerprint. They are shared: copy before editing.
 ---@param state savepoint.State
 ---@return { declarations: savepoint.Schema, fingerprint: string }
@@ -35,6 +50,9 @@ function schema.of(state)
     local declarations = {}
     for name, kind in pairs(state.kinds) do
       declarations[name] = kind.record and declare(kind.record).fields
+    end
+    for name, resource in pairs(state.resources) do
+      declarations[schema.name_of_resource(name)] = resource.record and declare(resource.record).fields
     end
     state.schema = { declarations = declarations, fingerprint = fingerprint(declarations) }
   end

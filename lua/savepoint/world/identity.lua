@@ -18,6 +18,8 @@ local uuid = require("savepoint.base.uuid")
 ---@field index userdata|false False until the world has an object.
 ---@field objects any[] The index's.
 ---@field is_walked boolean The index has the children too, as they once were.
+---@field includes boolean It has been saved with dangling = "include", so what its objects link to is part of it.
+---@field included table<any, true>|false The objects that were loaded as included. Any save takes those it links to.
 ---@field no_kind savepoint.Kind
 ---@field kind_by_name table<string, savepoint.Kind> Earlier names too.
 ---@field name_by_metatable table<table, string> Earlier classes too, for instances that outlive a hot reload.
@@ -45,7 +47,9 @@ function identity.new(options, no_kind)
     fixed_count = 0,
     kept = {},
     index = false,
-  is_walked = false,
+    is_walked = false,
+    includes = options.dangling == "include",
+    included = false,
     objects = setmetatable({}, WEAK_VALUES),
     no_kind = no_kind,
     kind_by_name = {},
@@ -68,6 +72,7 @@ function identity.copy(who)
     index = who.index, objects = who.objects, is_walked = who.is_walked, no_kind = who.no_kind,
     kind_by_name = who.kind_by_name, name_by_metatable = who.name_by_metatable, classes = who.classes,
     class_metatables = who.class_metatables, kind_of = who.kind_of, stamped_kinds = who.stamped_kinds,
+    includes = who.includes, included = who.included,
   }
 end
 
@@ -96,6 +101,19 @@ function identity.restart_fixed(who, present, gone)
     end
     identity.note_fixed(who, gone)
   end
+end
+
+--- Remembers, in a copy of an identity, which objects a load has brought as included.
+---@param who savepoint.Identity
+---@param saved savepoint.View
+---@param is_whole boolean? the load replaces the world
+function identity.note_included(who, saved, is_whole)
+  local included = setmetatable(tables.merge(not is_whole and who.included or {}), WEAK_KEYS)
+  for entry in pairs(saved.image:included()) do
+    included[saved.objects[entry] or false] = true
+  end
+  included[false] = nil
+  who.included = not rawequal(next(included), nil) and included
 end
 
 --- Indexes objects that have come without a walk, and gives an ID to each that needs one.

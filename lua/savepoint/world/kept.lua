@@ -3,6 +3,7 @@
 
 local checks = require("savepoint.image.checks")
 local core = require("savepoint.core")
+local schema = require("savepoint.schema.declarations")
 local snapshots = require("savepoint.image.snapshots")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
@@ -38,7 +39,8 @@ function kept.collect(scope, saved, declared, keeps_unknown)
   for _, entry in ipairs(entries) do
     local record, known = read(entry), saved.kinds[saved.image:kind(entry)]
     if entry <= resource_count then
-      set_aside.resources[record.id] = record.data
+      local name = schema.name_of_resource(record.id --[[@as string]])
+      set_aside.resources[record.id], set_aside.schema[name] = record.data, declared and declared[name]
     else
       record.kind = known and known.name or record.kind
       record.parent = is_kept[saved.image:parent(entry)] and record.parent

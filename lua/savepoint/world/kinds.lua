@@ -1,17 +1,13 @@
 -- Registers kinds with a world.
 
 local arguments = require("savepoint.base.arguments")
-local checks = require("savepoint.image.checks")
 local classes = require("savepoint.value.classes")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local fields = require("savepoint.schema.fields")
-local limits = require("savepoint.base.limits")
-local scopes = require("savepoint.base.scopes")
-local snapshots = require("savepoint.image.snapshots")
+local kind_data = require("savepoint.world.kind_data")
 local tables = require("savepoint.base.tables")
 local variants = require("savepoint.schema.variants")
-local views = require("savepoint.image.views")
 
 --- What the library calls on an object. Its class usually has them as methods; all but the first two are optional.
 ---@class savepoint.Hooks
@@ -30,6 +26,8 @@ local views = require("savepoint.image.views")
 ---@field spawn? boolean False: matched by its own ID, and never spawned.
 ---@field was? string|string[] Earlier names.
 ---@field fields? table<string, savepoint.FieldType|savepoint.FieldSpec>
+---@field all_fields? boolean Saves every key of an object that has no hooks.
+---@field skip? savepoint.Skip The keys that `all_fields` leaves alone.
 ---@field validate? fun(data: table): boolean, string? Links in `data` are refs.
 
 ---@class savepoint.Kind: savepoint.Hooks
@@ -44,12 +42,6 @@ local views = require("savepoint.image.views")
 ---@field new_takes_data? boolean
 ---@field allocate? function
 ---@field validate? function
----@field record? savepoint.Field Its declared fields.
----@field nodes savepoint.Field[]
----@field field_names? string[] Those that are read from an object that has no hooks.
----@field optional_names? string[]
----@field get_fields? fun(object: any): table This and the next stand in for the hooks that an object lacks.
----@field set_fields? fun(object: any, data: table)
 
 local kinds = {}
 
@@ -61,7 +53,7 @@ kinds.HOOK_RULES = {
   on_unload = arguments.callable,
 }
 
-local RULES = tables.merge(kinds.HOOK_RULES, {
+local RULES = tables.merge(kinds.HOOK_RULES, kind_data.RULES, {
   class = arguments.table,
   metatable = arguments.table,
   new = arguments.callable,
@@ -69,7 +61,7 @@ local RULES = tables.merge(kinds.HOOK_RULES, {
   persistent = arguments.boolean,
   spawn = arguments.boolean,
   was = arguments.name_or_names,
-  fields = arguments.table,
+  all_fields = arguments.boolean,
   validate = arguments.callable,
 })
 
@@ -81,91 +73,6 @@ kinds.NONE = variants.compile({ fixed = true, was = {}, owning_keys = { "childre
 local function takes_data(new)
   local info = type(new) == "function" and debug.getinfo(new, "u")
   return not info or info.isvararg or info.nparams >= 2
-end
-
---- Puts a value through the check that a load would give it in that field, and returns what would be loaded.
----@param scope savepoint.Scope
----@param names savepoint.Registry
----@param field savepoint.Field
----@param value any
-local function load_alone(scope, names, field, value)
-  local holder = { type = "record", path = "", names = { field.name }, fields = { [field.name] = field }, choices = {} }
-  local kind = variants.compile({ name = "kind", was = {}, owning_keys = {}, nodes = fields.flatten(holder) })
-  local record = { id = 1, kind = kind.name, data = { [field.name] = value } }
-  local view = snapshots.to_view(scope, { savepoint = 1, objects = { record } }, names, limits.NONE)
-  view.kinds, view.own_kinds, view.fates = { [0] = kinds.NONE, kind }, {}, {}
-  checks.run(scope, view, { purpose = "load", registry = names, refuses_unknown = true })
-  if next(view.unknown_fields) then
-    failure.raise("invalid", "%s is not declared", next(view.unknown_fields))
-  end
-  return views.reader(scope, view, nil, {})(1)
-end
-
---- Why a field does not take a value; or else nil, and the data that a load would give for it.
----@param names savepoint.Registry
----@param field savepoint.Field
----@param value any
----@return string? problem
----@return table data
-function kinds.misfit(names, field, value)
-  local data, problem = failure.catch(nil, scopes.run, load_alone, names, field, value)
-  return problem and problem:gsub("^kind 1: ", ""), data
-end
-
----@param names savepoint.Registry
----@param record savepoint.Field
-local function check_defaults(names, record)
-  local nodes = fields.flatten(record)
-  for position = #nodes, 1, -1 do -- inner fields first, since their defaults fill in those of outer ones
-    local field = nodes[position]
-    if field.has_default then
-      local problem, data = kinds.misfit(names, field, field.default)
-      if problem then
-        failure.usage_error("kind: field %s: its default does not fit: %s", field.path, problem)
-      elseif type(field.fallback) == "table" then
-        field.packed_default = core.pack(field.default, names, limits.NONE)
-        field.packed_fallback = core.pack(data[field.name], nil, limits.NONE)
-      end
-    end
-  end
-end
-
----@param registry savepoint.Registry
----@param kind savepoint.Kind
----@param spec savepoint.KindSpec
-local function declare_fields(registry, kind, spec)
-  local record = fields.parse(registry, kind.name, spec.fields, kind.owning_keys)
-  check_defaults(registry, record)
-  local names, optional = {}, {}
-  for _, name in ipairs(record.names) do
-    if spec.children or not record.fields[name].implicit then
-      names[#names + 1] = name
-      optional[#optional + 1] = record.fields[name].optional and name or nil
-    end
-  end
-  kind.record, kind.nodes, kind.field_names, kind.optional_names = record, fields.flatten(record), names, optional
-  function kind.get_fields(object)
-    local data = {}
-    for _, name in ipairs(names) do
-      if record.fields[name].optional then
-        data[name] = core.read_field(object, name)
-      else
-        data[name] = object[name]
-      end
-    end
-    return data
-  end
-  function kind.set_fields(object, data)
-    for _, name in ipairs(optional) do
-      -- Under LuaJIT, == would call the __eq of an FFI value.
-      if rawequal(data[name], nil) and not rawequal(core.read_field(object, name), nil) then
-        object[name] = nil
-      end
-    end
-    for name, value in next, data do
-      object[name] = value
-    end
-  end
 end
 
 ---@param who savepoint.Identity
@@ -248,14 +155,20 @@ function kinds.register(state, name, spec)
     new_takes_data = spec.new and takes_data(spec.new),
     allocate = spec.class and classes.allocator(spec.class),
     validate = spec.validate,
-    nodes = {},
   }
   kind.blank_metatable = not (kind.new or kind.allocate) and kind.metatable or nil
   for hook in pairs(kinds.HOOK_RULES) do
     kind[hook] = spec[hook]
   end
-  if spec.fields then
-    declare_fields(state.registry, kind, spec)
+  if spec.all_fields then
+    local own_keys = tables.append({ state.identity.id_field, "save_kind" }, classes.library_keys(spec.class))
+    kind_data.use_all_fields(kind, spec.skip, own_keys)
+  elseif spec.skip then
+    failure.usage_error("%s: skip needs all_fields = true", call)
+  end
+  kind_data.declare(state.registry, kind, spec.fields)
+  if kind.record and not spec.all_fields then
+    kind_data.use_declared_fields(kind, spec.children)
   end
   check_clashes(state, call, kind)
   enter(state, variants.compile(kind), spec.class)

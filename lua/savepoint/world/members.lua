@@ -1,8 +1,10 @@
 -- Adding, removing and looking up a world's objects.
 
 local core = require("savepoint.core")
+local entities = require("savepoint.world.entities")
 local identity = require("savepoint.world.identity")
 local roots = require("savepoint.world.roots")
+local tables = require("savepoint.base.tables")
 
 local members = {}
 
@@ -31,7 +33,29 @@ end
 ---@return savepoint.Id?
 function members.id(state, object)
   local id = core.id_of(state.identity, object)
-  return (state.roots.places[object] or rawequal(members.get(state, id), object)) and id or nil
+  if state.roots.places[object] or rawequal(members.get(state, id), object) then
+    return id
+  elseif not state.call and entities.has(state, object) then -- it has come since the last walk
+    identity.enter(state.identity, { object })
+    return core.id_of(state.identity, object)
+  end
+end
+
+---@param state savepoint.State
+---@param object any
+---@return boolean
+function members.is_root(state, object)
+  return state.roots.places[object] ~= nil or entities.has(state, object)
+end
+
+--- A new list: those that were added, and then the game's entities.
+---@param state savepoint.State
+---@return any[]
+function members.roots(state)
+  local list, candidates = tables.merge(roots.list(state.roots)), entities.candidates(state)
+  return candidates and roots.new(tables.append(list, tables.filter(candidates, function(value)
+    return entities.is_object(state.identity, value)
+  end))).list or list
 end
 
 ---@param state savepoint.State

@@ -8,7 +8,7 @@ local tables = require("savepoint.base.tables")
 ---@class savepoint.WalkOptions
 ---@field meta? any Goes in the header: play time, a thumbnail's bytes.
 ---@field level? string
----@field dangling? "error"|"drop" A link to an object that is not in the world. Default "error".
+---@field dangling? "error"|"drop"|"include" A link to an object that is not in the world. Default "error".
 ---@field strict? boolean No declared field may be missing, even one that has a default.
 ---@field limits? savepoint.Limits
 
@@ -24,7 +24,7 @@ local tables = require("savepoint.base.tables")
 ---@field level? string Refuse a save of any other level.
 ---@field absent? savepoint.Absent|fun(object: any): savepoint.Absent A live object that the save lacks.
 ---@field unknown? "skip"|"error"|"keep" A saved kind, fixed ID, constant or resource that the game lacks.
----@field dangling? "error"|"drop" A link to an ID that the save lacks. Default "error".
+---@field dangling? "error"|"drop"|"include" A link to an ID that the save lacks. Default "error".
 ---@field strict? boolean The roster must match exactly, and no declared field may be unknown or missing.
 ---@field fresh? boolean Reuse nothing that can be spawned.
 ---@field limits? savepoint.Limits
@@ -44,6 +44,9 @@ local tables = require("savepoint.base.tables")
 ---@field ids? "counter"|"uuid"|fun(object: any): savepoint.Id
 ---@field id_field? string Default "save_id".
 ---@field kind_of? fun(entity: table): string? Names the kind of a bare table.
+---@field entities? fun(): table Returns the game's own table of entities. The objects in it are roots.
+---@field on_add? fun(object: any) Runs when the library makes an object a root.
+---@field on_remove? fun(object: any) Runs when it stops an object being one.
 
 --- The options of one call, with the world's defaults and limits filled in.
 ---@class savepoint.Options: savepoint.WorldOptions
@@ -52,7 +55,7 @@ local tables = require("savepoint.base.tables")
 local WALK = {
   meta = arguments.anything,
   level = arguments.string,
-  dangling = arguments.one_of("error", "drop"),
+  dangling = arguments.one_of("error", "drop", "include"),
   strict = arguments.boolean,
   limits = arguments.table,
 }
@@ -92,6 +95,9 @@ local WORLD_RULES = tables.merge(world_options.ASYNC_RULES, world_options.LOAD_R
   ids = arguments.either(arguments.one_of("counter", "uuid"), arguments.callable),
   id_field = arguments.name,
   kind_of = arguments.callable,
+  entities = arguments.callable,
+  on_add = arguments.callable,
+  on_remove = arguments.callable,
 })
 
 --- A new world's options, checked. They are the defaults of its calls.

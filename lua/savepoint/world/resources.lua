@@ -1,46 +1,51 @@
 -- Named state outside the hierarchy.
 
 local arguments = require("savepoint.base.arguments")
+local classes = require("savepoint.value.classes")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
+local kind_data = require("savepoint.world.kind_data")
 local kinds = require("savepoint.world.kinds")
 local registry = require("savepoint.value.registry")
 local tables = require("savepoint.base.tables")
+local variants = require("savepoint.schema.variants")
 
 --- A resource serves as its own kind, so that a load treats it like any reused object.
 ---@class savepoint.Resource: savepoint.Kind
 ---@field name string
 ---@field value table|userdata
 
-local resources = {}
+---@class savepoint.ResourceSpec: savepoint.Hooks
+---@field fields? table<string, savepoint.FieldType|savepoint.FieldSpec> Some of its keys; the others are saved too.
+---@field skip? savepoint.Skip
 
----@param value table
----@param data table
-local function refill(value, data)
-  for key in next, value do
-    rawset(value, key, nil)
-  end
-  for key, item in next, data do
-    rawset(value, key, item)
-  end
-end
+local RULES = tables.merge(kinds.HOOK_RULES, kind_data.RULES)
+
+local resources = {}
 
 ---@param state savepoint.State
 ---@param name string
 ---@param value table|userdata
----@param hooks savepoint.Hooks?
+---@param hooks savepoint.ResourceSpec?
 function resources.register(state, name, value, hooks)
   arguments.check("resource", "the name", name, arguments.name)
   local call = "resource " .. core.quote(name)
   arguments.check(call, "its value", value, arguments.object)
-  hooks = arguments.options(call, hooks, kinds.HOOK_RULES, "hook")
+  hooks = arguments.options(call, hooks, RULES, "hook")
   local gets = hooks.get_save_data or core.own_hook(value, "get_save_data")
   local applies = hooks.apply_save_data or core.own_hook(value, "apply_save_data")
   if not gets ~= not applies or type(value) == "userdata" and not gets then
     failure.usage_error("%s: it needs both get_save_data and apply_save_data, as methods or as hooks", call)
+  elseif gets and hooks.skip then
+    failure.usage_error("%s: skip does nothing for a resource with hooks: leave those keys out of its data", call)
   end
+  local resource = tables.merge(hooks, { name = name, value = value, owning_keys = {} })
+  local class = type(value) == "table" and rawget(value, "class")
+  local is_instance = type(class) == "table" and classes.metatable(class) == debug.getmetatable(value)
+  kind_data.use_all_fields(resource, hooks.skip, classes.library_keys(is_instance and class or nil))
+  kind_data.declare(state.registry, resource, hooks.fields)
   registry.add_resource(state.registry, call, name, value)
-  state.resources[name] = tables.merge(hooks, { name = name, value = value, set_fields = refill })
+  state.resources[name], state.schema = variants.compile(resource), nil
 end
 
 ---@param state savepoint.State

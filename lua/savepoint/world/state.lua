@@ -72,7 +72,8 @@ end
 function state.of_idle(world, call)
   local found = state.of(world, call)
   if found.call then
-    local pattern = "%s cannot be called while the world's %s runs: hooks may call only get, id, roots, add and remove"
+    local pattern = "%s cannot be called while the world's %s runs: "
+      .. "hooks may call only get, id, roots, add and remove, and is_root"
     failure.usage_error(pattern, call, found.call.name)
   end
   return found

@@ -1,6 +1,7 @@
 -- The two ways to walk a live world: to save it, and to see what is there whatever state it is in.
 
 local core = require("savepoint.core")
+local entities = require("savepoint.world.entities")
 local identity = require("savepoint.world.identity")
 local limits = require("savepoint.base.limits")
 local resources = require("savepoint.world.resources")
@@ -10,6 +11,7 @@ local scopes = require("savepoint.base.scopes")
 ---@class savepoint.WalkRequest
 ---@field roots? any[] Where to start, if not at the world's roots.
 ---@field resources? savepoint.Resource[]
+---@field includes? boolean It takes every linked object that can be spawned. Default: whether the world does.
 ---@field generates? boolean It gives IDs to the objects that have none.
 ---@field limits? savepoint.Limits Without these the walk is lenient: it refuses nothing, holds by reference what
 --- cannot be saved, and passes over a hook that raises.
@@ -39,8 +41,12 @@ end
 ---@param who savepoint.Identity? if not the world's present one
 ---@return savepoint.View
 function walks.walk(scope, state, request, who)
-  local view = scopes.finish(scope, core.capture, who or state.identity, {
+  who = who or state.identity
+  local view = scopes.finish(scope, core.capture, who, {
     roots = request.roots or roots.list(state.roots),
+    entities = not request.roots and entities.candidates(state),
+    includes = request.includes or request.includes == nil and who.includes,
+    included = who.included,
     is_whole = not request.roots,
     resources = request.resources,
     generates = request.generates,
@@ -55,10 +61,14 @@ end
 --- Refuses what cannot be saved, and gives every object an ID.
 ---@param scope savepoint.Scope
 ---@param state savepoint.State
----@param bounds savepoint.Limits
+---@param options savepoint.Options
 ---@return savepoint.View
-function walks.to_save(scope, state, bounds)
-  return walks.walk(scope, state, { resources = resources.in_order(state), generates = true, limits = bounds })
+function walks.to_save(scope, state, options)
+  local includes = options.dangling == "include"
+  state.identity.includes = state.identity.includes or includes
+  return walks.walk(scope, state, {
+    resources = resources.in_order(state), includes = includes, generates = true, limits = options.limits,
+  })
 end
 
 --- The whole world, whatever state it is in.
@@ -66,7 +76,7 @@ end
 ---@param state savepoint.State
 ---@return savepoint.View
 function walks.remember(scope, state)
-  if state.roots.count == 0 and not next(state.resources) then
+  if state.roots.count == 0 and not (next(state.resources) or state.defaults.entities) then
     return walks.nothing(state)
   end
   return walks.walk(scope, state, { resources = resources.in_order(state) })

@@ -1,0 +1,205 @@
+// The objects that a record mentions: which become its children, which are included, and where each link leads.
+#include "base/prefetch.h"
+#include "world/walk.h"
+
+// A link that is written, but whose target may not have been reached yet.
+typedef struct {
+  const void *target;
+  uint32_t offset;
+  SpClass class;
+  bool includes;
+} PendingLink;
+
+void sp_hold_object(SpWalk *walk, uint32_t number, int index, SpClass class) {
+  lua_State *L = walk->builder.writer.L;
+  sp_entry(walk->builder.image, number)->flags = class.inert ? SP_ENTRY_INERT : 0;
+  lua_pushvalue(L, index);
+  lua_rawseti(L, walk->finder.objects, (int)number + 1);
+}
+
+uint32_t sp_queue_object(SpWalk *walk, int index, SpClass class) {
+  uint32_t number = sp_add_object(&walk->builder, class.kind, (SpScalar){.type = SP_NONE});
+  sp_hold_object(walk, number, index, class);
+  return number;
+}
+
+static SP_APART void refuse_second_owner(SpWalk *walk, uint32_t child) {
+  const SpImage *image = walk->builder.image;
+  uint32_t owner = walk->builder.record + 1;
+  SpMessage where;
+  sp_read_ids(&walk->finder, sp_entry_count(image));
+  sp_writer_locate(&walk->builder.writer, &where);
+  uint32_t ancestor = owner;
+  for (uint32_t steps = sp_entry_count(image); steps > 0 && ancestor > 0 && ancestor != child + 1; steps--) {
+    ancestor = sp_entry(image, ancestor - 1)->parent;
+  }
+  if (ancestor == child + 1) {
+    sp_say(&where, ancestor == owner ? "it owns itself, " : "it owns its own ancestor, ");
+    sp_say_entry(&where, image, child);
+  } else {
+    sp_say_two_owners(&where, image, child, sp_entry(image, child)->parent - 1);
+  }
+  sp_fail(walk->builder.writer.L, "invalid", "%s", where.text);
+}
+
+uint32_t sp_claim(SpWalk *walk, int index, SpClass class) {
+  uint32_t owner = walk->builder.record + 1;
+  uint32_t number = sp_find_entry(walk, index);
+  number = number != SP_NO_ENTRY ? number : sp_queue_object(walk, index, class);
+  SpEntry *entry = sp_entry(walk->builder.image, number);
+  walk->claimed = true;
+  if (entry->parent == 0) {
+    entry->parent = owner;
+  } else if (entry->parent != owner && !walk->finder.lenient) {
+    refuse_second_owner(walk, number);
+  }
+  return number;
+}
+
+static bool is_owning(const SpWalk *walk) {
+  const SpWriter *writer = &walk->builder.writer;
+  if (!walk->in_objects || writer->visited) {
+    return walk->in_objects;
+  }
+  SpScalar key = sp_writer_key(writer, 0);
+  return sp_has_key(&walk->record_kind->owning_keys, &key);
+}
+
+static SP_APART void blame_kind_of(const SpWriter *writer) {
+  SpMessage where;
+  sp_message_start(&where);
+  if (writer->depth > 0) {
+    sp_writer_locate(writer, &where);
+  }
+  sp_fail_hook(writer->L, where.text, "kind_of");
+}
+
+SP_INLINE SpVerdict classify(SpWalk *walk, int index, const void *metatable, SpClass *class) {
+  SpVerdict verdict = sp_classify(&walk->finder, index, metatable, class);
+  if (verdict == SP_KIND_OF_RAISED) {
+    blame_kind_of(&walk->builder.writer);
+  }
+  return verdict;
+}
+
+bool sp_is_object(SpWalk *walk, int index, SpClass *class) {
+  return classify(walk, index, sp_metatable_address(walk->builder.writer.L, index), class) == SP_AN_OBJECT;
+}
+
+// Whether the writer is at a link that its kind declares weak.
+static bool is_weak_field(const SpWalk *walk) {
+  const SpWriter *writer = &walk->builder.writer;
+  const SpField *field = walk->record_kind->fields;
+  for (uint32_t depth = 0; field && depth < writer->depth; depth++) {
+    SpScalar key = sp_writer_key(writer, depth);
+    uint32_t rank;
+    bool has_items = (field->type == SP_FIELD_LIST || field->type == SP_FIELD_MAP) && key.type != SP_OTHER;
+    field = field->type == SP_FIELD_RECORD ? sp_find_field(field, &key, &rank) : has_items ? field->inner : NULL;
+  }
+  return field && field->weak;
+}
+
+static SP_APART bool may_include(const SpWalk *walk, int index, SpClass class) {
+  lua_State *L = walk->builder.writer.L;
+  const SpKind *kind = sp_kind_numbered(&walk->finder, class.kind);
+  if (kind->fixed || kind->transient || is_weak_field(walk)) {
+    return false;
+  }
+  lua_pushvalue(L, index);
+  bool is_wanted = walk->includes_all || sp_rawget(L, walk->included) != LUA_TNIL;
+  lua_pop(L, 1);
+  return is_wanted;
+}
+
+bool sp_write_object(SpWriter *writer, int index, const void *metatable) {
+  SpWalk *walk = sp_builder_of(writer);
+  lua_State *L = writer->L;
+  SpClass class;
+  SpVerdict verdict = classify(walk, index, metatable, &class);
+  if (verdict == SP_NO_OBJECT) {
+    return false;
+  }
+  if (verdict == SP_A_CLASS) {
+    sp_refuse_value(writer, index, " that is a kind's class: register it as a constant too");
+  } else if (is_owning(walk) && sp_is_walked(walk, class)) {
+    sp_put_link(L, &writer->out, sp_claim(walk, index, class));
+  } else if (!writer->visited) {
+    PendingLink link = {lua_topointer(L, index), sp_put_link(L, &writer->out, 0), class, false};
+    link.includes = (walk->includes_all || walk->included) && may_include(walk, index, class);
+    *SP_PUSH(L, PendingLink, walk->links) = link;
+    lua_pushvalue(L, index);
+    sp_lazy_list_add(L, &walk->linked);
+  }
+  return true;
+}
+
+// A table that was first written as part of something else may hold this record's children.
+void sp_note_met_again(SpWriter *writer, int index) {
+  SpWalk *walk = sp_builder_of(writer);
+  walk->builder.image->needs_scan = true;
+  if (is_owning(walk)) {
+    lua_pushvalue(writer->L, index);
+    sp_lazy_list_add(writer->L, &walk->revisits);
+  }
+}
+
+void sp_revisit_tables(SpWalk *walk) {
+  lua_State *L = walk->builder.writer.L;
+  if (lua_isnil(L, walk->revisited)) {
+    lua_newtable(L);
+    lua_replace(L, walk->revisited);
+  }
+  walk->claimed = false;
+  for (int i = 1; i <= walk->revisits.count; i++) {
+    lua_rawgeti(L, walk->revisits.slot, i);
+    sp_walk_again(&walk->builder.writer, lua_gettop(L), walk->revisited);
+    lua_pop(L, 1);
+  }
+  walk->revisits.count = 0;
+  if (walk->claimed && !walk->finder.lenient) { // a second owner must go through these tables, to be found out
+    lua_pushnil(L);
+    lua_replace(L, walk->revisited);
+  }
+}
+
+bool sp_include_linked(SpWalk *walk) {
+  lua_State *L = walk->builder.writer.L;
+  uint32_t count = walk->includes_all || walk->included ? SP_COUNT(PendingLink, walk->links) : 0;
+  for (; walk->followed < count; walk->followed++) {
+    const PendingLink *link = &SP_ITEMS(PendingLink, walk->links)[walk->followed];
+    if (link->includes) {
+      lua_rawgeti(L, walk->linked.slot, (int)walk->followed + 1);
+      if (sp_find_entry(walk, lua_gettop(L)) == SP_NO_ENTRY) {
+        sp_queue_object(walk, lua_gettop(L), link->class);
+      }
+      lua_pop(L, 1);
+    }
+  }
+  return walk->next < sp_entry_count(walk->builder.image);
+}
+
+// A link to an object that the walk did not find gets an outside entry, for the check to judge.
+void sp_resolve_links(SpWalk *walk) {
+  lua_State *L = walk->builder.writer.L;
+  SpImage *image = walk->builder.image;
+  const PendingLink *links = SP_ITEMS(PendingLink, walk->links);
+  uint32_t count = SP_COUNT(PendingLink, walk->links);
+  const SpMap *entries = count > 0 ? sp_index_sightings(L, &walk->entries) : NULL;
+  for (uint32_t i = 0; i < count; i++) {
+    if (count - i > SP_PREFETCH_BATCH && entries->slots) {
+      sp_prefetch(sp_map_home(entries, sp_address_key(links[i + SP_PREFETCH_BATCH].target)));
+    }
+    uint32_t target = sp_map_get(entries, sp_address_key(links[i].target)) - 1;
+    if (target == SP_NO_ENTRY) {
+      lua_rawgeti(L, walk->linked.slot, (int)i + 1);
+      target = sp_find_entry(walk, lua_gettop(L));
+      if (target == SP_NO_ENTRY) {
+        target = sp_add_entry(L, image, links[i].class.kind, (SpScalar){.type = SP_NONE});
+        sp_hold_object(walk, target, lua_gettop(L), links[i].class);
+      }
+      lua_pop(L, 1);
+    }
+    sp_put_u32(walk->builder.writer.out.data + links[i].offset, target);
+  }
+  sp_read_ids(&walk->finder, sp_entry_count(image));
+}

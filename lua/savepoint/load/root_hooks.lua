@@ -1,0 +1,81 @@
+-- Tells the game which objects have become roots, and which have stopped being roots.
+
+local core = require("savepoint.core")
+local entities = require("savepoint.world.entities")
+local failure = require("savepoint.base.failure")
+local scopes = require("savepoint.base.scopes")
+local tables = require("savepoint.base.tables")
+
+---@class savepoint.RootChange
+---@field on_add any[]
+---@field on_remove any[]
+
+local root_hooks = { NO_CHANGE = { on_add = {}, on_remove = {} } }
+
+---@param state savepoint.State
+---@return any
+function root_hooks.are_wanted(state)
+  return state.defaults.on_add or state.defaults.on_remove or state.defaults.entities
+end
+
+---@param view savepoint.View
+---@return any[]
+function root_hooks.roots_of(view)
+  local list = view.image:roots()
+  for position, entry in ipairs(list) do
+    list[position] = view.objects[entry]
+  end
+  return list
+end
+
+--- Only the game can put an object among its entities, and one that is not there would be lost.
+---@param state savepoint.State
+---@param added any[]
+local function check_entities(state, added)
+  local is_listed = added[1] and not state.defaults.on_add and entities.candidates(state)
+  is_listed = is_listed and tables.set_of(is_listed)
+  for _, object in ipairs(is_listed and added or {}) do
+    if not is_listed[object] then
+      local id = core.quote(core.id_of(state.identity, object))
+      failure.raise("invalid", "object %s is not among the game's entities: give the world an on_add to put it there", id)
+    end
+  end
+end
+
+---@param state savepoint.State
+---@param before any[]
+---@param after any[] which may have an object twice
+---@return savepoint.RootChange
+function root_hooks.compare(state, before, after)
+  local was_root, is_root, added = tables.set_of(before), {}, {}
+  for _, object in ipairs(after) do
+    added[#added + 1] = not (was_root[object] or is_root[object]) and object or nil
+    is_root[object] = true
+  end
+  check_entities(state, added)
+  return {
+    on_add = added,
+    on_remove = tables.filter(before, function(object)
+      return not is_root[object]
+    end),
+  }
+end
+
+---@param scope savepoint.Scope
+---@param state savepoint.State
+---@param change savepoint.RootChange
+---@param name "on_add"|"on_remove"
+---@param problems string[]
+function root_hooks.call(scope, state, change, name, problems)
+  local hook = state.defaults[name]
+  for position, object in ipairs(hook and change[name] or {}) do
+    scopes.pace(scope, position)
+    local succeeded, traceback = core.call(hook, object)
+    if not succeeded then
+      local id = core.quote(core.id_of(state.identity, object))
+      problems[#problems + 1] = ("object %s: %s raised: %s"):format(id, name, traceback)
+    end
+  end
+end
+
+return root_hooks

@@ -1,0 +1,151 @@
+local helpers = require("spec.support.helpers")
+local savepoint = require("savepoint")
+local worlds = require("spec.support.worlds")
+
+--- A grenade whose thrower has left the world, with a bag that it owns and a friend that has left too.
+local function with_grenade(options)
+  local game = worlds.game(options or { dangling = "include" })
+  local thrower = game.Toy("thrower", { x = 4, children = { game.Toy("bag") }, friend = game.Toy("friend") })
+  game.world:add(game.Box("grenade", { thrower = thrower }))
+  return game, thrower
+end
+
+local function places(snapshot)
+  local found = {}
+  for _, record in ipairs(snapshot.objects) do
+    found[record.id] = record.included and "included" or record.parent or "root"
+  end
+  return found
+end
+
+local PLACES = { grenade = "root", thrower = "included", friend = "included", bag = "thrower" }
+
+worlds.in_both_formats(describe, 'dangling = "include"', function(save, format)
+  it("saves what links reach, and loads it as neither root nor child", function()
+    local bytes, game = save(with_grenade().world), worlds.game({ dangling = "include" })
+    local snapshot = savepoint.decode(bytes)
+    assert.are.same(PLACES, places(snapshot))
+    assert.are.same({ "grenade" }, snapshot.roots)
+    assert(game.world:restore(bytes))
+    assert.are.same({ "grenade" }, worlds.ids(game.world:roots()))
+    local thrower = game.world:get("grenade").thrower
+    assert.are.same({ 4, "bag", "friend" }, { thrower.x, thrower.children[1].save_id, thrower.friend.save_id })
+    assert.is_true(rawequal(thrower, game.world:get("thrower")) and not game.world:is_root(thrower))
+  end)
+
+  it("stays in format 1 while nothing is included", function()
+    local game = worlds.game({ dangling = "include" })
+    game.world:add(game.Box("a"))
+    local bytes = save(game.world)
+    assert.are.equal(1, format == "json" and savepoint.decode(bytes).savepoint or bytes:byte(5))
+  end)
+
+  it("reuses an included object, and unloads one that the save lacks", function()
+    local game, thrower = with_grenade()
+    local bytes = save(game.world)
+    thrower.x, thrower.friend = 9, game.Toy("other")
+    local report = assert(game.world:restore(bytes))
+    assert.is_true(rawequal(thrower, game.world:get("grenade").thrower) and thrower.x == 4)
+    assert.are.same({ { "friend" }, { "other" } }, { report.spawned, report.removed })
+    local log = table.concat(game.log, ",")
+    for _, line in ipairs({ "before thrower", "after thrower", "unload other" }) do
+      assert.is_truthy(log:find(line, 1, true), line)
+    end
+  end)
+
+  it("lets a world that does not include save again what it has loaded", function()
+    local game = worlds.game()
+    assert(game.world:restore(save(with_grenade().world)))
+    assert.are.same(PLACES, places(savepoint.decode(save(game.world))))
+    game.world:get("grenade").other = game.Toy("other")
+    helpers.assert_fails("invalid", { 'links to Toy "other"', 'dangling = "include"' }, game.world:encode())
+  end)
+
+  it("may be given to one save alone", function()
+    local game, thrower = with_grenade({})
+    local bytes = save(game.world, { dangling = "include" })
+    helpers.assert_fails("invalid", { 'links to Toy "thrower"' }, game.world:encode())
+    assert(game.world:restore(bytes))
+    assert.is_true(rawequal(thrower, game.world:get("grenade").thrower))
+  end)
+
+  it("brings included objects along in a snapshot of some roots, and in its import", function()
+    local game = with_grenade()
+    game.world:add(game.Box("unrelated", { link = game.Toy("stray") }))
+    local snapshot = assert(game.world:snapshot({ roots = { "grenade" } }))
+    assert.are.same(PLACES, places(snapshot))
+    local report = assert(game.world:import(savepoint.encode(snapshot, { format = format })))
+    assert.are.equal(3, #game.world:roots())
+    assert.are.equal(report.ids.thrower, game.world:get(report.ids.grenade).thrower.save_id)
+  end)
+
+  it("keeps an included record of an unknown kind as included", function()
+    local game, lacking = with_grenade(), savepoint.world({ unknown = "keep" })
+    assert(lacking:restore(save(game.world)))
+    assert.are.same(PLACES, places(savepoint.decode(save(lacking))))
+  end)
+end)
+
+describe('dangling = "include"', function()
+  it("takes an object for a child when what owns it is included later", function()
+    local game = worlds.game({ dangling = "include" })
+    local bag = game.Toy("bag", { holder = game.Toy("go-between") })
+    bag.holder.link = game.Toy("owner", { children = { bag } })
+    game.world:add(game.Box("a", { bag = bag }))
+    local expected = { a = "root", bag = "owner", ["go-between"] = "included", owner = "included" }
+    assert.are.same(expected, places(game.world:snapshot()))
+  end)
+
+  it("follows a long chain", function()
+    local game, last = worlds.game({ dangling = "include" }), nil
+    for _ = 1, 20000 do
+      last = game.Toy(nil, { next = last })
+    end
+    game.world:add(last)
+    assert.are.equal(20000, #assert(game.world:snapshot()).objects)
+  end)
+
+  it("includes nothing that cannot be spawned, or is not persistent", function()
+    local game = worlds.game({ dangling = "include" })
+    local box = game.world:add(game.Box("a", { spark = game.Spark("spark") }))
+    assert.are.same({ a = "root" }, places(game.world:snapshot()))
+    box.door = game.Door("door")
+    helpers.assert_fails("invalid", { 'links to Door "door"', "if its kind can be spawned" }, game.world:encode())
+  end)
+
+  it("includes nothing through a weak field", function()
+    local game, weak = worlds.game({ dangling = "include" }), { type = "link", weak = true }
+    game.world:kind("Box", { class = game.classes.Box, fields = {
+      target = weak, seen = { type = "list", of = weak }, owner = "link",
+      aim = { type = "record", fields = { at = weak, by = "link" } },
+    } })
+    local Toy = game.Toy
+    game.world:add(game.Box("a", {
+      target = Toy("b"), seen = { Toy("c") }, owner = Toy("d"), aim = { at = Toy("e"), by = Toy("f") },
+    }))
+    assert.are.same({ a = "root", d = "included", f = "included" }, places(game.world:snapshot()))
+  end)
+
+  it('means "error" in a load', function()
+    local snapshot = { savepoint = 1, objects = { { id = "a", kind = "Box", data = { link = savepoint.ref("b") } } } }
+    local world = worlds.game({ dangling = "include" }).world
+    helpers.assert_fails("invalid", { "which is not in the save" }, world:restore(snapshot))
+  end)
+
+  it("makes no root of an included object that a load keeps", function()
+    local game = with_grenade()
+    assert(game.world:restore(worlds.game().world:snapshot(), { absent = "keep" }))
+    assert.are.same(PLACES, places(game.world:snapshot()))
+  end)
+
+  it("unloads included objects in a clear", function()
+    local game = with_grenade()
+    assert(game.world:clear())
+    assert.are.same({ "unload bag", "unload friend", "unload grenade", "unload thrower" }, worlds.sorted(game.log))
+  end)
+
+  it("refuses a mark that is no boolean", function()
+    local snapshot = { savepoint = 1, objects = { { id = "a", kind = "Box", included = "yes" } } }
+    helpers.assert_fails("invalid", { "included: expected a boolean" }, worlds.game().world:restore(snapshot))
+  end)
+end)
