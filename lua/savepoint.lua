@@ -14,6 +14,7 @@ local savepoint = {
   diff = require("savepoint.inspect.diff"),
   slots = require("savepoint.api.slots"),
   user_dir = require("savepoint.store.user_dir"),
+  bind = require("savepoint.value.binds").bind,
   ref = refs.ref,
   ref_id = refs.ref_id,
   uuid = require("savepoint.base.uuid"),

@@ -6,11 +6,14 @@
 ---@field default_limits table<string, integer>
 ---@field call fun(game_code: any, ...: any): boolean, any, any
 ---Values: csrc/module/values.c
----@field pack fun(value: any, registry: table?, limits: table, sorted?: boolean): string
----@field unpack fun(document: string, registry: table?, limits: table): any
+---@field pack fun(value: any, registry: table?, limits: table, sorted?: boolean): string, integer
+---@field unpack fun(document: string, registry: table|true|nil, limits: table): any
 ---@field encode fun(value: any, registry: table?, limits: table, sorted?: boolean, compress?: boolean): string
----@field decode fun(bytes: string, registry: table?, limits: table): any, ("world"|"json")?, integer, boolean
+---@field decode fun(bytes: string, registry: table|true|nil, limits: table): any, ("world"|"json")?, integer, boolean
 ---@field to_json fun(value: any, registry: table?, limits: table, pretty?: boolean): string
+---@field call_decode fun(registered: savepoint.Type, data: any): any, any
+---@field call_finish fun(registered: savepoint.Type, value: any, data: any)
+---@field built_in { binds: table<function, table>, decoding: table }
 ---@field ref fun(id: savepoint.Id): savepoint.Ref
 ---@field constant fun(name: string): table
 ---@field resource fun(name: string): table
@@ -53,6 +56,7 @@ local core = {}
 --- A world in binary. Nothing can change it.
 ---@class savepoint.Image
 ---@field counts fun(self): integer, integer, integer Of its resources; of those and its objects; and of all entries.
+---@field format fun(self): integer Of a file that can hold it.
 ---@field find fun(self, id: any): integer? The entry of the object with that ID, if it has a record.
 ---@field id fun(self, entry: integer): savepoint.Id A resource's is its name. A live object may have none.
 ---@field ids fun(self, entries: integer[]?): savepoint.Id[] Of those entries, or of all.

@@ -46,7 +46,24 @@ void sp_fail_memory(lua_State *L) {
   sp_fail(L, "limit", SP_NO_MEMORY);
 }
 
+static bool is_failure(lua_State *L, int index) {
+  if (!lua_istable(L, index) || !lua_getmetatable(L, index)) {
+    return false;
+  }
+  luaL_getmetatable(L, SP_FAILURE);
+  bool is_one = lua_rawequal(L, -1, -2);
+  lua_pop(L, 2);
+  return is_one;
+}
+
 void sp_fail_hook(lua_State *L, const char *subject, const char *hook) {
+  if (is_failure(L, -1)) {
+    int code = sp_push_field(L, lua_gettop(L), "code");
+    lua_pushstring(L, subject);
+    lua_getfield(L, code - 1, "message");
+    lua_concat(L, 2);
+    raise_failure(L, lua_tostring(L, code));
+  }
   lua_pushfstring(L, "%s%s raised: ", subject, hook);
   lua_insert(L, -2);
   lua_concat(L, 2);
@@ -54,6 +71,9 @@ void sp_fail_hook(lua_State *L, const char *subject, const char *hook) {
 }
 
 static int add_traceback(lua_State *L) {
+  if (is_failure(L, 1)) {
+    return 1;
+  }
   const char *message = lua_tostring(L, 1);
   if (!message && luaL_callmeta(L, 1, "__tostring")) {
     message = lua_tostring(L, -1);
@@ -70,8 +90,15 @@ int sp_push_traceback_handler(lua_State *L) {
   return lua_gettop(L);
 }
 
-static int call_game_code(lua_State *L, int arguments, int results, int handler) {
+static int call_game_code(lua_State *L, int arguments, int results, int handler, bool keeps_failure) {
   int status = lua_pcall(L, arguments, results, handler);
+  if (status > 0 && is_failure(L, -1)) {
+    if (!keeps_failure) {
+      lua_getfield(L, -1, "message");
+      lua_remove(L, -2);
+    }
+    return status;
+  }
   // A Lua that is built as C++ catches exceptions too. It runs no handler for one, and leaves a stray value.
   if (status < 0 || (status != 0 && lua_type(L, -1) != LUA_TSTRING)) {
     lua_pop(L, 1);
@@ -81,15 +108,22 @@ static int call_game_code(lua_State *L, int arguments, int results, int handler)
 }
 
 bool sp_try_game_code(lua_State *L, int arguments, int results, int handler) {
-  return call_game_code(L, arguments, results, handler) == 0;
+  return call_game_code(L, arguments, results, handler, false) == 0;
 }
 
-bool sp_call_game_code(lua_State *L, int arguments, int results, int handler) {
-  int status = call_game_code(L, arguments, results, handler);
+static bool has_succeeded(lua_State *L, int status) {
   if (status == LUA_ERRMEM) {
     sp_fail_memory(L);
   }
   return status == 0;
+}
+
+bool sp_call_game_code(lua_State *L, int arguments, int results, int handler) {
+  return has_succeeded(L, call_game_code(L, arguments, results, handler, false));
+}
+
+bool sp_call_type_code(lua_State *L, int arguments, int handler) {
+  return has_succeeded(L, call_game_code(L, arguments, 1, handler, true));
 }
 
 // The address goes as two numbers: on arm64, some LuaJITs refuse one on the C stack as a light userdata.

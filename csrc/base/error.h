@@ -22,7 +22,8 @@ _Noreturn void sp_fail(lua_State *L, const char *code, const char *pattern, ...)
 _Noreturn void sp_fail_status(lua_State *L, const SpStatus *status);
 _Noreturn void sp_fail_memory(lua_State *L);
 
-// Raises a `hook` failure: "<subject><hook> raised: ", and the traceback on top of the stack.
+// Raises a `hook` failure: "<subject><hook> raised: ", and the traceback on top of the stack. If a failure is there
+// instead, it raises that, with the subject before its message.
 _Noreturn void sp_fail_hook(lua_State *L, const char *subject, const char *hook);
 
 // Pushes the message handler for lua_pcall of game code, and returns where it stands.
@@ -31,6 +32,8 @@ int sp_push_traceback_handler(lua_State *L);
 bool sp_try_game_code(lua_State *L, int arguments, int results, int handler);
 // The same, but it raises a `limit` failure if memory ran out.
 bool sp_call_game_code(lua_State *L, int arguments, int results, int handler);
+// The same for a type's function, and one result. The library has types of its own, so this leaves a failure as it is.
+bool sp_call_type_code(lua_State *L, int arguments, int handler);
 
 // Calls `body` with the running function's arguments, then `release`, whether or not it raised.
 // That is why C memory cannot leak on a Lua error. `body` starts with sp_take_state.

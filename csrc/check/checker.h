@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "image/image.h"
 #include "schema/kind.h"
+#include "value/built_in.h"
 
 // check(scope, view, request): a task that fills in the view. lua/savepoint/image/checks.lua describes both.
 int sp_check(lua_State *L);
@@ -55,6 +56,7 @@ typedef struct {
   uint32_t outer_claims;
   unsigned edited; // the actions of its own edits
   SpScalar key;    // of a pair; other keys follow from `next`
+  SpPlace place;   // of a typed value: what its table is
   bool owning, in_pairs, has_key, key_dropped;
 } SpCheckFrame;
 
@@ -98,6 +100,15 @@ SP_INLINE SpChecked *sp_checked(const SpChecker *checker, uint32_t entry) {
   return &SP_ITEMS(SpChecked, checker->checked)[entry];
 }
 
+// What the value at hand lies directly in.
+SP_INLINE SpPlace sp_check_place(const SpChecker *checker) {
+  if (checker->depth == 1) {
+    return checker->kind && checker->kind->is_weak ? SP_IN_WEAK_TABLE : SP_IN_DATA;
+  }
+  const SpCheckFrame *typed = sp_check_frame(checker, checker->depth - 2);
+  return typed->tag == SP_TAG_TYPED ? typed->place : SP_IN_DATA;
+}
+
 // records.c: the walk over one record.
 
 void sp_check_record(SpChecker *checker);
@@ -127,6 +138,7 @@ void sp_close_record(SpChecker *checker, const SpCheckFrame *frame);
 
 bool sp_check_link(SpChecker *checker, const SpField *field, const SpToken *token, bool owning);
 bool sp_check_name(SpChecker *checker, const SpField *field, const SpToken *token);
-void sp_check_typed(SpChecker *checker, const SpField *field, const SpToken *token);
+// Returns whether the value must be a table, and is one.
+bool sp_check_typed(SpChecker *checker, const SpField *field, const SpToken *token, SpPlace place);
 
 #endif

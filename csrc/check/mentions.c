@@ -28,6 +28,9 @@ static bool drop(SpChecker *checker, const SpField *field, SpMessage *line, cons
     }
     sp_check_fault(checker, line);
   }
+  if (sp_check_place(checker) == SP_IN_BIND) {
+    sp_say(line, ", so the bind does nothing");
+  }
   note_change(checker);
   lua_pushlstring(checker->L, line->text, line->length);
   sp_append(checker->L, checker->dropped_links);
@@ -75,7 +78,8 @@ static SP_APART bool drop_link(SpChecker *checker, const SpField *field, uint32_
                 : is_transient                  ? ", which is not persistent"
                 : is_saving || checker->partial ? ", which is not in the world"
                                                 : ", which is not in the save");
-  bool may_drop = checker->drops_dangling || (field && field->weak) || target->fate >= SP_UNKNOWN || is_transient;
+  bool is_weak = (field && field->weak) || sp_check_place(checker) != SP_IN_DATA;
+  bool may_drop = checker->drops_dangling || is_weak || target->fate >= SP_UNKNOWN || is_transient;
   return drop(checker, field, &line, may_drop ? NULL : refusal);
 }
 
@@ -95,7 +99,7 @@ static void claim(SpChecker *checker, uint32_t number) {
 
 static bool check_live_link(SpChecker *checker, const SpField *field, uint32_t number, bool owning) {
   const SpChecked *target = sp_checked(checker, number);
-  owning |= target->holder == checker->record + 1;
+  owning |= target->holder == checker->record + 1 && sp_check_place(checker) == SP_IN_DATA;
   if (target->fate == SP_REMOVED || (owning && target->is_taken)) {
     return drop_taken(checker, field, number, owning);
   }
@@ -156,7 +160,7 @@ static unsigned look_up_name(SpChecker *checker, const SpToken *token) {
     for (int i = 0; i < 3; i++) {
       lua_getfield(L, checker->registry, TABLES[i]);
       sp_push_id(L, &token->scalar);
-      *known |= sp_rawget(L, -2) == LUA_TNIL ? 0 : A_CONSTANT << i;
+      *known |= sp_gettable(L, -2) == LUA_TNIL ? 0 : A_CONSTANT << i;
     }
     if ((*known & A_CLASS_ALONE) && sp_flag_field(L, lua_gettop(L), "decode")) {
       *known ^= A_CLASS_ALONE;
@@ -183,16 +187,19 @@ bool sp_check_name(SpChecker *checker, const SpField *field, const SpToken *toke
   return drop(checker, NULL, &line, checker->refuses_unknown ? "" : NULL);
 }
 
-void sp_check_typed(SpChecker *checker, const SpField *field, const SpToken *token) {
+bool sp_check_typed(SpChecker *checker, const SpField *field, const SpToken *token, SpPlace place) {
   if (field && (field->type != SP_FIELD_TYPED || !sp_may_choose(field, &token->scalar))) {
     sp_check_expected(checker, field->expected, token);
   }
-  if (look_up_name(checker, token) & A_CLASS_ALONE) {
-    SpCursor ahead = checker->cursor;
-    SpToken value = {0};
-    sp_take_token(&ahead, &value);
-    if (!sp_is_table(value.tag) && value.tag != SP_TAG_SAME) {
-      sp_check_expected(checker, "its type's value to be a table", &value);
-    }
+  if (place == SP_IN_DATA && !(look_up_name(checker, token) & A_CLASS_ALONE)) {
+    return false;
   }
+  SpCursor ahead = checker->cursor;
+  SpToken value = {0};
+  sp_take_token(&ahead, &value);
+  bool is_table = sp_is_table(value.tag) || value.tag == SP_TAG_SAME;
+  if (!is_table) {
+    sp_check_expected(checker, "its type's value to be a table", &value);
+  }
+  return is_table;
 }

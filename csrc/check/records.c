@@ -107,16 +107,34 @@ static SP_APART void close_shared(SpChecker *checker, const SpCheckFrame *frame)
   checker->cursor.at = frame->resume;
 }
 
+// A weak table fits a field as its table does.
+static void open_typed(SpChecker *checker, SpField *field, const SpToken *token, bool owning) {
+  SpPlace place = sp_place_of_type(&token->scalar);
+  bool has_table = sp_check_typed(checker, place == SP_IN_WEAK_TABLE ? NULL : field, token, place);
+  SpCheckFrame *frame = open_table(checker, &(SpToken){.tag = SP_TAG_TYPED, .count = 1}, 0, NULL, owning);
+  frame->place = place;
+  if (has_table && field && place == SP_IN_WEAK_TABLE) {
+    frame->next++;
+    uint32_t offset = sp_offset(&checker->cursor);
+    SpToken table = {0};
+    sp_take_token(&checker->cursor, &table);
+    if (table.tag == SP_TAG_SAME || table.shared) {
+      open_shared(checker, table.shared ? offset : table.number, table.shared, field, owning);
+    } else {
+      open_table(checker, &table, offset, field, owning);
+    }
+  }
+}
+
 static SP_APART bool check_mention(SpChecker *checker, SpField *field, SpToken token, bool owning) {
   switch (token.tag) {
   case SP_TAG_SAME:
     open_shared(checker, token.number, false, field, owning);
     return false;
   case SP_TAG_LINK:
-    return sp_check_link(checker, field, &token, owning);
+    return sp_check_link(checker, field, &token, owning && sp_check_place(checker) == SP_IN_DATA);
   case SP_TAG_TYPED:
-    sp_check_typed(checker, field, &token);
-    open_table(checker, &(SpToken){.tag = SP_TAG_TYPED, .count = 1}, 0, NULL, owning);
+    open_typed(checker, field, &token, owning);
     return false;
   case SP_TAG_REF:
   case SP_TAG_HELD: // only a lenient walk has these
@@ -202,7 +220,8 @@ static SP_APART void fill_gap(SpChecker *checker, SpCheckFrame *frame, const SpF
   bool was_child = token->tag == SP_TAG_LINK && token->number < sp_entry_count(checker->image) &&
                    sp_checked(checker, token->number)->holder == checker->record + 1 && !checker->kind;
   bool is_list = frame->field && frame->field->type == SP_FIELD_LIST;
-  if (frame->tag == SP_TAG_ARRAY && (frame->owning || is_list || was_child)) {
+  bool owns = (frame->owning || was_child) && sp_check_place(checker) == SP_IN_DATA;
+  if (frame->tag == SP_TAG_ARRAY && (owns || is_list)) {
     sp_edit_table(checker, frame, SP_EDIT_CLOSE_GAPS);
   } else if (field && field->has_default) {
     sp_add_edit(checker, frame->offset, SP_EDIT_FILL, field);

@@ -98,6 +98,7 @@ void sp_builder_finish(SpBuilder *builder) {
   sp_order_objects(L, image, SP_ITEMS(SpEntry, image->entries), &image->order, writer->options.holds_foreign);
   sp_writer_finish(writer);
   sp_set_body(L, image, &writer->out);
+  image->format = sp_has_included(image) ? 2 : writer->format;
   image->document.held_count = (uint32_t)writer->held.count;
   lua_pushvalue(L, builder->view);
 }

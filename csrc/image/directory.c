@@ -114,6 +114,9 @@ static void take_roots(SpImage *image, SpCursor *cursor) {
     }
     sp_add_root(cursor->L, image, root);
   }
+  if (image->format == 1 && sp_has_included(image)) {
+    sp_malformed(cursor, "an object has no owner and is no root");
+  }
 }
 
 static void take_directory(SpImage *image, SpCursor *cursor, const SpLimits *limits) {
@@ -194,6 +197,7 @@ int sp_open_image(lua_State *L) {
       !sp_frame_unpack(&frame, &image->body, &status)) {
     sp_fail_status(L, &status);
   }
+  image->format = frame.format;
   const uint8_t *body = image->body.data;
   size = image->body.size;
   if (size < 4 || sp_get_u32(body + size - 4) > size - 4) {

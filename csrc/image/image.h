@@ -35,6 +35,7 @@ typedef struct {
   SpBuffer roots;   // uint32_t
   SpBuffer order;   // uint32_t: the objects, parents first
   uint32_t resource_count, record_count;
+  unsigned format; // of a file that can hold it
   bool is_live;    // made by a walk, so a file only counts its outside entries
   bool has_refs;   // some of its links were given as IDs
   bool needs_scan; // it has shared tables that its document has not noted yet
@@ -60,6 +61,15 @@ SP_INLINE uint32_t sp_entry_count(const SpImage *image) {
 // Whether an object's record is there only because something links to it.
 SP_INLINE bool sp_is_included(const SpEntry *entry) {
   return entry->parent == 0 && !(entry->flags & SP_ENTRY_ROOT);
+}
+
+// Only format 2 can hold such objects.
+static inline bool sp_has_included(const SpImage *image) {
+  uint32_t number = image->resource_count;
+  while (number < image->record_count && !sp_is_included(sp_entry(image, number))) {
+    number++;
+  }
+  return number < image->record_count;
 }
 
 // The entry that the Lua number at `index` stands for; SP_NO_ENTRY for nil.
@@ -106,7 +116,7 @@ extern const luaL_Reg SP_IMAGE_METHODS[];
 int sp_open_image(lua_State *L);
 // seal(view): the body of its file, as a string. That uses the image up.
 int sp_seal(lua_State *L);
-// assemble(scope, records, resources, roots, registry, limits, sorted): the view of a snapshot's records.
+// assemble(scope, records, resources, roots, registry, limits, sorted, format): the view of a snapshot's records.
 // `resources` is a list of { name, data } in the order of their names, and `roots` one of IDs.
 int sp_assemble(lua_State *L);
 // join_images(scope, first, second): a view of the records of two checked views, whose links out now lead to each

@@ -158,6 +158,7 @@ int sp_join_images(lua_State *L) {
     join->sources[i].edit = sp_first_edit(sp_box_field(L, FIRST + i, "edits"));
     image->resource_count += old->resource_count;
     image->record_count += old->record_count;
+    image->format = old->format > image->format ? old->format : image->format;
   }
   join->sources[1].first_string = join->sources[0].image->document.string_count;
   join->sources[1].first_shape = join->sources[0].image->document.shape_count;

@@ -20,6 +20,11 @@ static int counts(lua_State *L) {
   return 3;
 }
 
+static int format(lua_State *L) {
+  sp_push_integer(L, ((const SpImage *)sp_to_box(L, IMAGE))->format);
+  return 1;
+}
+
 static int find(lua_State *L) {
   const SpImage *image = sp_to_box(L, IMAGE);
   uint32_t number = sp_find_id(image->ids, sp_to_scalar(L, ARGUMENT));
@@ -113,6 +118,7 @@ static int describe(lua_State *L) {
 }
 
 const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},
+                                     {"format", format},
                                      {"find", find},
                                      {"id", id},
                                      {"ids", ids},

@@ -1,7 +1,7 @@
 // A snapshot's records to an image.
 #include "image/builder.h"
 
-enum { SCOPE = 1, RECORDS, RESOURCES, ROOTS, REGISTRY, LIMITS, SORTED };
+enum { SCOPE = 1, RECORDS, RESOURCES, ROOTS, REGISTRY, LIMITS, SORTED, FORMAT };
 
 static _Noreturn void fail_record(lua_State *L, int record, const char *expected, int found, const char *advice) {
   SpMessage message;
@@ -138,13 +138,14 @@ static bool write_objects(lua_State *L, void *task, uint32_t records) {
 }
 
 int sp_assemble(lua_State *L) {
-  lua_settop(L, SORTED);
+  lua_settop(L, FORMAT);
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
   Assembly *assembly = sp_push_task(L, sizeof *assembly, sp_builder_free, write_objects);
   SpBuilder *builder = &assembly->builder;
   bool sorted = lua_toboolean(L, SORTED);
   SpWriterOptions options = {.limits = sp_to_limits(L, LIMITS), .sorted = sorted, .canonical = sorted};
   sp_builder_open(builder, L, REGISTRY, options);
+  builder->writer.format = (unsigned)lua_tointeger(L, FORMAT);
   write_resources(builder, L);
   add_objects(builder, L);
   assembly->next = builder->image->resource_count;

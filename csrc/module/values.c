@@ -1,6 +1,8 @@
-// Values to and from bytes. Every function takes (value or bytes, registry or nil, limits, ...).
+// Values to and from bytes. Every function takes (value or bytes, registry, limits, ...). sp_reader_open says what
+// else may stand for the registry.
 #include "module/functions.h"
 #include "store/frame.h"
+#include "value/built_in.h"
 #include "value/reader.h"
 #include "value/writer.h"
 #include "json/reader.h"
@@ -43,10 +45,12 @@ static int push_bytes(lua_State *L, const SpBuffer *bytes) {
 static int pack_body(lua_State *L) {
   Encoding *encoding = sp_take_state(L);
   bool sorted = lua_toboolean(L, FIRST_FLAG);
-  return push_bytes(L, write_document(L, &encoding->writer, sorted, sorted));
+  push_bytes(L, write_document(L, &encoding->writer, sorted, sorted));
+  sp_push_integer(L, encoding->writer.format);
+  return 2;
 }
 
-// pack(value, registry, limits, sorted): a bare document, with no frame.
+// pack(value, registry, limits, sorted): a bare document, with no frame; and the format that it needs.
 static int pack(lua_State *L) {
   return run_encoding(L, pack_body);
 }
@@ -56,7 +60,7 @@ static int encode_body(lua_State *L) {
   bool sorted = lua_toboolean(L, FIRST_FLAG);
   SpBuffer *bytes = write_document(L, &encoding->writer, sorted, sorted);
   SpStatus status;
-  if (!sp_frame_build(bytes, "", 0, lua_toboolean(L, SECOND_FLAG) ? SP_FRAME_COMPRESSED : 0, &status)) {
+  if (!sp_frame_build(bytes, encoding->writer.format, lua_toboolean(L, SECOND_FLAG), &status)) {
     sp_fail_status(L, &status);
   }
   return push_bytes(L, bytes);
@@ -244,12 +248,22 @@ static void add_default_limits(lua_State *L) {
 }
 
 void sp_add_value_functions(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {{"pack", pack},     {"unpack", unpack},   {"encode", encode},
-                                       {"decode", decode}, {"to_json", to_json}, {"to_id", to_id},
-                                       {"quote", quote},   {"sorted", sorted},   {NULL, NULL}};
+  static const luaL_Reg FUNCTIONS[] = {{"pack", pack},
+                                       {"unpack", unpack},
+                                       {"encode", encode},
+                                       {"decode", decode},
+                                       {"to_json", to_json},
+                                       {"to_id", to_id},
+                                       {"quote", quote},
+                                       {"sorted", sorted},
+                                       {"call_decode", sp_call_decode},
+                                       {"call_finish", sp_call_finish},
+                                       {NULL, NULL}};
   static const char *const TAGGED[SP_TAGGED_SORTS] = {"ref", "constant", "resource", "typed"};
   luaL_setfuncs(L, FUNCTIONS, 0);
   add_default_limits(L);
+  sp_push_built_in(L);
+  lua_setfield(L, -2, "built_in");
   for (int sort = 0; sort < SP_TAGGED_SORTS; sort++) {
     lua_pushinteger(L, sort);
     lua_pushcclosure(L, make_tagged, 1);

@@ -83,6 +83,7 @@ int sp_compile_kind(lua_State *L) {
   compiled->kind = (SpKind){.name = scalar_field(L, KIND, "name"),
                             .fixed = sp_flag_field(L, KIND, "fixed"),
                             .transient = sp_flag_field(L, KIND, "transient"),
+                            .is_weak = sp_flag_field(L, KIND, "is_weak"),
                             .has_getter = sp_flag_field(L, KIND, "get_save_data"),
                             .all_fields = sp_flag_field(L, KIND, "skipped"),
                             .asks_to_skip = sp_flag_field(L, KIND, "skip"),

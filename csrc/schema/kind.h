@@ -44,6 +44,7 @@ struct SpField {
 typedef struct {
   SpScalar name; // SP_NONE for objects that have no kind
   bool fixed, transient, has_getter;
+  bool is_weak;                  // it is a resource that is a weak table
   bool all_fields, asks_to_skip; // the second, if its `skip` is a function
   bool partial;                  // its records hold only some traits
   SpScalars owning_keys;

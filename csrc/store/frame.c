@@ -27,7 +27,9 @@ static size_t frame_room(size_t header_size) {
 
 // Puts the frame around the stored bytes, which may be anywhere in `save` already. It has room.
 static void enclose(SpBuffer *save, const SpDraft *draft, const void *bytes, size_t size) {
-  uint8_t lead[SP_FRAME_LEAD_MAX] = {MAGIC[0], MAGIC[1], MAGIC[2], MAGIC[3], SP_FORMAT_VERSION, (uint8_t)draft->flags};
+  uint8_t lead[SP_FRAME_LEAD_MAX] = {MAGIC[0], MAGIC[1], MAGIC[2], MAGIC[3]};
+  lead[4] = (uint8_t)draft->format;
+  lead[5] = (uint8_t)draft->flags;
   size_t lead_size =
       (size_t)(sp_put_varint(sp_put_varint(sp_put_varint(lead + 6, draft->header_size), draft->body_size), size) -
                lead);
@@ -55,15 +57,15 @@ bool sp_frame_draft(SpBuffer *save, const SpDraft *draft, SpStatus *status) {
   return true;
 }
 
-bool sp_frame_build(SpBuffer *body, const void *header, size_t header_size, unsigned flags, SpStatus *status) {
-  SpDraft draft = {header, body->data, header_size, body->size, flags};
-  if (flags & SP_FRAME_COMPRESSED) {
+bool sp_frame_build(SpBuffer *body, unsigned format, bool compresses, SpStatus *status) {
+  SpDraft draft = {"", body->data, 0, body->size, format, compresses ? SP_FRAME_COMPRESSED : 0};
+  if (compresses) {
     SpBuffer plain = sp_buffer_take(body);
     bool built = sp_frame_draft(body, &draft, status);
     sp_buffer_free(&plain);
     return built;
   }
-  if (!sp_buffer_try_reserve(body, frame_room(header_size))) {
+  if (!sp_buffer_try_reserve(body, frame_room(0))) {
     return sp_refuse_memory(status);
   }
   enclose(body, &draft, body->data, body->size);
@@ -87,6 +89,7 @@ bool sp_frame_read_lead(const uint8_t *bytes, size_t size, SpFrame *frame, SpSta
   if (!at || header_size > SP_MAX_BYTES) {
     return sp_refuse(status, "corrupt", "the save is cut short, or its header is damaged");
   }
+  frame->format = bytes[4];
   frame->flags = bytes[5];
   frame->header = at;
   frame->header_size = (size_t)header_size;
@@ -106,12 +109,12 @@ bool sp_frame_read_head(const uint8_t *bytes, size_t size, uint32_t max_bytes, S
   if (sp_get_u32(bytes + checked_size) != checksum(bytes, checked_size)) {
     return sp_refuse(status, "corrupt", "the header is damaged: its checksum does not match");
   }
-  if (bytes[4] > SP_FORMAT_VERSION) {
+  if (frame->format > SP_LATEST_FORMAT) {
     return sp_refuse(status, "too_new", "the save is in format %d, and this savepoint reads up to format %d", bytes[4],
-                     SP_FORMAT_VERSION);
+                     SP_LATEST_FORMAT);
   }
   bool sizes_agree = (frame->flags & SP_FRAME_COMPRESSED) || frame->stored_size == frame->body_size;
-  if (bytes[4] == 0 || frame->flags > (SP_FRAME_WORLD | SP_FRAME_COMPRESSED) || !sizes_agree) {
+  if (frame->format == 0 || frame->flags > (SP_FRAME_WORLD | SP_FRAME_COMPRESSED) || !sizes_agree) {
     return sp_refuse(status, "corrupt", "the header is malformed");
   }
   if (frame->body_size > max_bytes || frame->header_size > max_bytes - frame->body_size) {

@@ -5,13 +5,16 @@
 
 #include "base/buffer.h"
 
-enum { SP_FORMAT_VERSION = 1, SP_FRAME_WORLD = 1, SP_FRAME_COMPRESSED = 2, SP_FRAME_LEAD_MAX = 6 + 3 * SP_VARINT_MAX };
+// The latest format. A save says the earliest that can hold it, so that older builds of a game read all that they can.
+enum { SP_LATEST_FORMAT = 2 };
+
+enum { SP_FRAME_WORLD = 1, SP_FRAME_COMPRESSED = 2, SP_FRAME_LEAD_MAX = 6 + 3 * SP_VARINT_MAX };
 
 // Ends the message for a file that is no save at all.
 #define SP_FOREIGN_ADVICE "It may be another program's file: slots can read those with the option \"legacy\""
 
 typedef struct {
-  unsigned flags;
+  unsigned format, flags;
   const uint8_t *header, *stored;
   size_t header_size;
   size_t head_size; // everything before the body
@@ -22,7 +25,7 @@ typedef struct {
 typedef struct {
   const void *header, *body;
   size_t header_size, body_size;
-  unsigned flags;
+  unsigned format, flags;
 } SpDraft;
 
 // Whether the bytes are meant as a binary save, however damaged. Anything else is taken for JSON.
@@ -33,8 +36,8 @@ bool sp_has_magic(const uint8_t *bytes, size_t size);
 
 // Fills the empty `save` with the whole binary save.
 bool sp_frame_draft(SpBuffer *save, const SpDraft *draft, SpStatus *status);
-// Replaces `body` with the whole save.
-bool sp_frame_build(SpBuffer *body, const void *header, size_t header_size, unsigned flags, SpStatus *status);
+// Replaces the body of a plain value with the whole save.
+bool sp_frame_build(SpBuffer *body, unsigned format, bool compresses, SpStatus *status);
 
 // Reads the sizes alone, from the first SP_FRAME_LEAD_MAX bytes.
 bool sp_frame_read_lead(const uint8_t *bytes, size_t size, SpFrame *frame, SpStatus *status);

@@ -71,8 +71,8 @@ static size_t stamp_json(const SpDraft *draft, const SpStamp *stamp, const char 
 
 bool sp_stamp_draft(SpDraft *draft, const SpStamp *stamp, uint32_t max_bytes, SpBuffer *bytes) {
   char text[MOST_TEXT + 1];
-  (void)snprintf(text, sizeof text, START "%lld version=%lld format=%d", (long long)stamp->order,
-                 (long long)stamp->version, SP_FORMAT_VERSION);
+  (void)snprintf(text, sizeof text, START "%lld version=%lld format=%u", (long long)stamp->order,
+                 (long long)stamp->version, draft->format);
   if (!sp_buffer_try_reserve(bytes, (draft->header ? draft->header_size : draft->body_size) + 2 * (size_t)MOST_TEXT)) {
     return false;
   }
@@ -118,7 +118,7 @@ static SpStamp take_stamp(Cursor *cursor) {
     return (SpStamp){0};
   }
   stamp.vouches = take_number(cursor, " version=", &stamp.version) && take_number(cursor, " format=", &format) &&
-                  format <= SP_FORMAT_VERSION;
+                  format <= SP_LATEST_FORMAT;
   return stamp;
 }
 

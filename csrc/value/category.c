@@ -1,6 +1,8 @@
 #include "value/category.h"
+#include "value/built_in.h"
 
-// `by_metatable` holds a category + 1; or, past those, where the type is among the anchors.
+// `by_metatable` holds a category + 1, where SP_IS_CLASSED is for a weak table; or, past those, where the type is among
+// the anchors.
 enum { FIRST_TYPE = SP_IS_FOREIGN + 1 };
 
 static int optional_slot(lua_State *L, int registry, const char *name) {
@@ -32,6 +34,9 @@ static uint32_t learn_metatable(SpCategories *categories, lua_State *L, int inde
       known = FIRST_TYPE + (uint32_t)sp_lazy_list_add(L, categories->anchors);
     }
   }
+  if (known == 1 + SP_IS_FOREIGN && sp_weak_type(L)) {
+    known = 1 + SP_IS_CLASSED;
+  }
   sp_map_set(L, &categories->by_metatable, sp_address_key(lua_topointer(L, -1)), known);
   sp_lazy_list_add(L, categories->anchors);
   return known;
@@ -41,15 +46,28 @@ static uint32_t learn_metatable(SpCategories *categories, lua_State *L, int inde
 static SpCategory unpack_type(lua_State *L, int index, int type) {
   lua_getfield(L, -1, "name");
   bool encoded = sp_getfield(L, -2, "encode") != LUA_TNIL;
+  bool has_identity = encoded && sp_flag_field(L, -3, "identity");
   lua_remove(L, -3);
   if (encoded) {
-    return SP_IS_ENCODED;
+    return has_identity ? SP_IS_UNIQUE : SP_IS_ENCODED;
   }
   if (type != LUA_TTABLE) {
     lua_pop(L, 2);
     return SP_IS_FOREIGN;
   }
   lua_pop(L, 1);
+  lua_pushvalue(L, index);
+  return SP_IS_CLASSED;
+}
+
+static SpCategory unpack_weak(lua_State *L, int index, int type) {
+  lua_getmetatable(L, index);
+  const char *name = type == LUA_TTABLE ? sp_weak_type(L) : NULL;
+  lua_pop(L, 1);
+  if (!name) {
+    return SP_IS_FOREIGN;
+  }
+  lua_pushstring(L, name);
   lua_pushvalue(L, index);
   return SP_IS_CLASSED;
 }
@@ -80,6 +98,11 @@ SpCategory sp_category(SpCategories *categories, lua_State *L, int index, int ty
     }
     lua_pop(L, 1);
   }
+  if (type == LUA_TFUNCTION && sp_push_bind_data(L, index)) {
+    lua_pushliteral(L, SP_BIND_TYPE);
+    lua_insert(L, -2);
+    return SP_IS_TAGGED;
+  }
   if (!metatable) {
     return type == LUA_TTABLE ? SP_IS_PLAIN : SP_IS_FOREIGN;
   }
@@ -92,6 +115,9 @@ SpCategory sp_category(SpCategories *categories, lua_State *L, int index, int ty
     return unpack_type(L, index, type);
   }
   SpCategory category = (SpCategory)(known - 1);
+  if (category == SP_IS_CLASSED) {
+    return unpack_weak(L, index, type);
+  }
   if (category <= SP_IS_TAGGED) {
     lua_getfield(L, index, SP_TAGGED_KEYS[category]);
   }

@@ -12,9 +12,10 @@ typedef enum {
   SP_IS_CONSTANT = SP_CONSTANT,
   SP_IS_RESOURCE = SP_RESOURCE,
   // These push the type's name, and then:
-  SP_IS_TAGGED = SP_TYPED, // the value that was saved for it
+  SP_IS_TAGGED = SP_TYPED, // the value that was saved for it; or a bind's data
   SP_IS_CLASSED,           // the table itself
   SP_IS_ENCODED,           // the type's encode function
+  SP_IS_UNIQUE,            // the same, for a type with identity
   // These push nothing.
   SP_IS_PLAIN,
   SP_IS_FOREIGN

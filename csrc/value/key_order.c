@@ -45,7 +45,7 @@ static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int dep
   } else if (category < SP_IS_TAGGED) {
     sum = digest(L, order, top + 1, 0) + category;
   } else if (category != SP_IS_FOREIGN) {
-    if (category == SP_IS_ENCODED) {
+    if (category >= SP_IS_ENCODED) {
       lua_pushvalue(L, index);
       (void)lua_pcall(L, 1, 1, 0); // if it raises, it will again when the key is written
     }

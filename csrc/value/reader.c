@@ -1,5 +1,4 @@
 #include "value/reader.h"
-#include "base/message.h"
 #include "value/packed.h"
 #include "value/tagged.h"
 
@@ -15,6 +14,7 @@ typedef struct {
   const uint8_t *resume; // where to go on, for a table that was read out of turn
   const SpEdit *edits;   // those to make when it is full
   int spilled;           // how many of its parent's slots
+  SpSavedAs saved_as;    // of a typed value
 } Frame;
 
 void sp_push_pool(lua_State *L, const SpDocument *document) {
@@ -35,6 +35,8 @@ void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, 
   reader->max_depth = UINT32_MAX;
   reader->budget = INT64_MAX;
   reader->pool = pool;
+  reader->registry = lua_toboolean(L, registry) ? registry : 0;
+  reader->decoder = reader->registry ? sp_lazy_list(L).slot : 0;
   if (lua_istable(L, registry)) {
     reader->types = sp_push_field(L, registry, "types");
     reader->constants = sp_push_field(L, registry, "constants");
@@ -50,6 +52,9 @@ void sp_reader_restart(SpReader *reader) {
   enum { SHALLOW = 3 }; // so few frames fit the slots that every call starts with
   reader->depth = 0;
   reader->spilled.count = 0;
+  if (reader->is_unfinished) {
+    sp_forget_unfinished(reader);
+  }
   reader->room = reader->frames->capacity > SHALLOW * sizeof(Frame) ? SHALLOW : 0;
 }
 
@@ -96,6 +101,9 @@ static bool push_shared(SpReader *reader, uint32_t offset) {
     lua_replace(L, reader->shared);
   }
   if (sp_rawgeti(L, reader->shared, offset) != LUA_TNIL) {
+    if (reader->depth > 0) {
+      top_frame(reader)->saved_as = SP_AS_EARLIER_TABLE;
+    }
     return true;
   }
   lua_pop(L, 1);
@@ -183,13 +191,17 @@ static void push_named(SpReader *reader, const SpToken *token) {
   int values = constant ? reader->constants : reader->resources;
   if (values) {
     lua_rawgeti(L, reader->pool, (int)token->number + 1);
-    if (sp_rawget(L, values) != LUA_TNIL) {
+    if (sp_gettable(L, values) != LUA_TNIL) {
       return;
     }
     lua_pop(L, 1);
   }
   lua_rawgeti(L, reader->pool, (int)token->number + 1);
   sp_make_tagged(L, constant ? SP_CONSTANT : SP_RESOURCE);
+}
+
+static bool is_at_table(const SpCursor *cursor) {
+  return cursor->at < cursor->end && (*cursor->at >= SP_TAG_ARRAY || *cursor->at == SP_TAG_SAME);
 }
 
 static SP_APART bool begin_rare(SpReader *reader, SpToken token) {
@@ -201,6 +213,7 @@ static SP_APART bool begin_rare(SpReader *reader, SpToken token) {
     Frame *frame = open_frame(reader);
     frame->tag = SP_TAG_TYPED;
     frame->count = 1;
+    frame->saved_as = is_at_table(&reader->cursor) ? SP_AS_NEW_TABLE : SP_AS_NO_TABLE;
     lua_rawgeti(L, reader->pool, (int)token.number + 1);
     return true;
   }
@@ -340,49 +353,6 @@ SP_INLINE bool fill(SpReader *reader, Frame *frame, bool has_edits) {
   return false;
 }
 
-static void say_type(SpMessage *message, lua_State *L, int name) {
-  sp_message_start(message);
-  sp_say(message, "type ");
-  sp_say_value(message, L, name);
-  sp_say(message, ": ");
-}
-
-// Replaces a type's name and its saved value with the real value, or with a tagged one if the type is unknown.
-static SP_APART void finish_typed(SpReader *reader) {
-  lua_State *L = reader->cursor.L;
-  int saved = lua_gettop(L);
-  int name = saved - 1;
-  SpMessage message;
-  lua_pushvalue(L, name);
-  if (!reader->types || sp_rawget(L, reader->types) == LUA_TNIL) {
-    lua_pushvalue(L, name);
-    sp_make_tagged(L, SP_TYPED);
-    lua_pushvalue(L, saved);
-    lua_setfield(L, -2, "value");
-  } else if (sp_getfield(L, saved + 1, "decode") != LUA_TNIL) {
-    lua_pushvalue(L, saved);
-    if (!sp_call_game_code(L, 1, 1, reader->handler)) {
-      say_type(&message, L, name);
-      sp_fail_hook(L, message.text, "decode");
-    }
-    if (lua_isnil(L, -1)) {
-      say_type(&message, L, name);
-      sp_fail(L, "invalid", "%sdecode returned nothing", message.text);
-    }
-  } else {
-    lua_getfield(L, saved + 1, "metatable");
-    // Its table may be mentioned twice, but it is never a live object or a constant.
-    if (!lua_istable(L, saved) || (lua_getmetatable(L, saved) && !lua_rawequal(L, -1, -2))) {
-      say_type(&message, L, name);
-      sp_fail(L, "invalid", "%sexpected its value to be a plain table", message.text);
-    }
-    lua_setmetatable(L, saved);
-    lua_pushvalue(L, saved);
-  }
-  lua_replace(L, name);
-  lua_settop(L, name);
-}
-
 static void push_default(const SpReader *reader, const SpFieldKey *key) {
   lua_State *L = reader->cursor.L;
   if (key->fallback.type == SP_OTHER) {
@@ -418,8 +388,9 @@ static SP_APART void edit_table(SpReader *reader, const Frame *frame) {
 
 SP_INLINE void close_frame(SpReader *reader, const Frame *frame) {
   lua_State *L = reader->cursor.L;
+  bool is_placeholder = false;
   if (frame->tag == SP_TAG_TYPED) {
-    finish_typed(reader);
+    is_placeholder = sp_read_typed(reader, frame->saved_as);
   } else if (frame->edits) {
     edit_table(reader, frame);
   }
@@ -431,6 +402,9 @@ SP_INLINE void close_frame(SpReader *reader, const Frame *frame) {
     lua_insert(L, -2);
   }
   reader->depth--;
+  if (is_placeholder && reader->depth > 0 && frame[-1].tag != SP_TAG_TYPED) {
+    sp_note_holder(reader, lua_gettop(L) - slots_of(frame - 1));
+  }
 }
 
 // It is compiled twice, so that a document with no edits pays nothing for them.
@@ -455,5 +429,8 @@ void sp_read_value(SpReader *reader) {
     read_value(reader, true);
   } else {
     read_value(reader, false);
+  }
+  if (reader->is_unfinished) {
+    sp_finish_typed(reader);
   }
 }

@@ -1,13 +1,10 @@
 #include "base/prefetch.h"
-#include "value/contents.h"
 #include "value/packed.h"
 #include "value/writer_frame.h"
 
-// A typed value inside itself nests without end, so it is only looked for past this depth.
-enum { SUSPICIOUS_DEPTH = 32 };
-
 void sp_writer_open(SpWriter *writer, lua_State *L, int registry) {
   writer->L = L;
+  writer->format = 1;
   writer->anchors = sp_lazy_list(L);
   writer->spilled = sp_lazy_list(L);
   if (writer->options.holds_foreign) {
@@ -47,6 +44,7 @@ void sp_writer_free(SpWriter *writer) {
   sp_sightings_free(&writer->sightings);
   sp_map_free(&writer->categories.by_metatable);
   sp_map_free(&writer->open_encoded);
+  sp_unique_values_free(&writer->unique);
   sp_buffer_free(&writer->frames);
 }
 
@@ -61,6 +59,9 @@ SP_INLINE void check_size(const SpWriter *writer) {
 }
 
 void sp_writer_finish(SpWriter *writer) {
+  if (writer->unique.waits.size > 0) {
+    sp_refuse_circles(writer);
+  }
   sp_dictionary_finish(writer->L, &writer->dictionary, &writer->out);
   check_size(writer);
 }
@@ -77,28 +78,6 @@ SP_APART void sp_refuse_value(SpWriter *writer, int index, const char *why) {
   sp_say(&message, "cannot save ");
   sp_say_value(&message, L, index);
   sp_fail(L, "invalid", "%s%s", message.text, why);
-}
-
-SP_INLINE bool has_room(const SpWriter *writer, int base) {
-  return writer->depth < writer->frame_room && base < writer->stack_room;
-}
-
-SP_INLINE SpWriterFrame *push_frame(SpWriter *writer, int index, int base) {
-  SpWriterFrame *frame = sp_frame_at(writer, writer->depth++);
-  frame->table = index;
-  frame->base = base;
-  frame->next = 0;
-  frame->in_key = false;
-  frame->spilled = 0;
-  return frame;
-}
-
-SP_INLINE SpWriterFrame *open_frame(SpWriter *writer, int index) {
-  int base = lua_gettop(writer->L);
-  if (!has_room(writer, base)) {
-    index = sp_make_frame_room(writer, index, &base);
-  }
-  return push_frame(writer, index, base);
 }
 
 // A table's keys and values, pushed in turn.
@@ -146,13 +125,12 @@ SP_INLINE void begin_gathered(SpWriter *writer, SpWriterFrame *frame, Gathered e
   }
 }
 
-static void open_table(SpWriter *writer, int index, bool copy) {
-  SpWriterFrame *frame = open_frame(writer, index);
+void sp_open_table(SpWriter *writer, int index, bool copy) {
+  SpWriterFrame *frame = sp_open_frame(writer, index);
   begin_gathered(writer, frame, gather(writer, frame->table, frame->base), copy);
 }
 
-// Adds the table to the set that sp_walk_again keeps, and says whether it was new there.
-static bool visit_again(const SpWriter *writer, int index) {
+bool sp_visit_again(const SpWriter *writer, int index) {
   lua_State *L = writer->L;
   lua_pushvalue(L, index);
   bool first = sp_rawget(L, writer->visited) == LUA_TNIL;
@@ -163,23 +141,22 @@ static bool visit_again(const SpWriter *writer, int index) {
   return first;
 }
 
-static SP_APART void write_same(SpWriter *writer, int index, uint32_t offset) {
+SP_APART void sp_write_same(SpWriter *writer, int mention, uint32_t offset) {
   writer->out.data[offset] |= SP_SHARED_BIT;
   sp_put_numbered(writer->L, &writer->out, SP_TAG_SAME, offset);
   if (writer->client.met_again) {
-    writer->client.met_again(writer, index);
+    writer->client.met_again(writer, mention);
   }
 }
 
-// Whether the table is met for the first time. If not, it refers to where the table was written.
-SP_INLINE bool is_new(SpWriter *writer, int index) {
+SP_INLINE bool is_new(SpWriter *writer, int index, int mention) {
   lua_State *L = writer->L;
   if (writer->visited) {
-    return visit_again(writer, index);
+    return sp_visit_again(writer, index);
   }
   uint32_t earlier = sp_sight(L, &writer->sightings, lua_topointer(L, index), (uint32_t)writer->out.size);
   if (earlier > 0) {
-    write_same(writer, index, earlier - 1);
+    sp_write_same(writer, mention, earlier - 1);
   } else if (writer->dictionary.anchors) {
     lua_pushvalue(L, index);
     sp_lazy_list_add(L, &writer->anchors);
@@ -187,97 +164,8 @@ SP_INLINE bool is_new(SpWriter *writer, int index) {
   return earlier == 0;
 }
 
-// Opens a table that has a metatable, but is saved as what it holds.
-static bool begin_contents(SpWriter *writer, int index, bool copy) {
-  if (!writer->options.holds_foreign && sp_is_proxy(writer->L, index)) {
-    sp_refuse_value(writer, index,
-                    " that is a proxy, and holds nothing itself: give it hooks, or its type encode and decode");
-  }
-  sp_copy_if_weak(writer->L, index);
-  open_table(writer, index, copy);
-  return true;
-}
-
-// Opens a table that has identity, or refers to where it was written.
-static bool begin_table(SpWriter *writer, int index) {
-  bool opens = is_new(writer, index);
-  if (opens) {
-    open_table(writer, index, false);
-  }
-  return opens;
-}
-
-static bool is_inside_itself(SpWriter *writer, const void *address) {
-  if (writer->depth < SUSPICIOUS_DEPTH) {
-    return false;
-  }
-  uint32_t depth = sp_map_get(&writer->open_encoded, sp_address_key(address));
-  const SpWriterFrame *frame = sp_frame_at(writer, depth < writer->depth ? depth : 0);
-  if (frame->source == SP_FROM_TYPED && frame->typed == address) {
-    return true;
-  }
-  sp_map_set(writer->L, &writer->open_encoded, sp_address_key(address), writer->depth);
-  return false;
-}
-
-// Replaces the encode function on top of the stack with what it makes of the value at `index`.
-static bool encode_typed(SpWriter *writer, int index) {
-  lua_State *L = writer->L;
-  lua_pushvalue(L, index);
-  if (sp_call_game_code(L, 1, 1, writer->handler)) {
-    return true;
-  }
-  if (!writer->options.holds_foreign) {
-    SpMessage message;
-    sp_writer_locate(writer, &message);
-    sp_say(&message, "type ");
-    sp_say_value(&message, L, -2);
-    sp_fail_hook(L, message.text, ": encode");
-  }
-  return false;
-}
-
-// Takes a type's name and what its category pushed after that.
-static bool begin_typed(SpWriter *writer, int index, SpCategory category) {
-  lua_State *L = writer->L;
-  const void *address = lua_topointer(L, index);
-  if (lua_type(L, -2) != LUA_TSTRING) {
-    sp_refuse_value(writer, index, " that is tagged with no type name");
-  } else if (category != SP_IS_CLASSED && is_inside_itself(writer, address)) {
-    sp_refuse_value(writer, index, " of a type that contains itself");
-  } else if (category == SP_IS_ENCODED && !encode_typed(writer, index)) {
-    sp_refuse_value(writer, index, "");
-  } else {
-    sp_put_numbered(L, &writer->out, SP_TAG_TYPED, sp_pool_string(L, &writer->dictionary, lua_gettop(L) - 1));
-    lua_remove(L, -2);
-    SpWriterFrame *frame = open_frame(writer, lua_gettop(L));
-    frame->source = SP_FROM_TYPED;
-    frame->category = category;
-    frame->typed = address;
-    return true;
-  }
-  lua_pop(L, 2);
-  return false;
-}
-
-// Pops the ID or name that the value's category pushed.
-static void write_named(SpWriter *writer, int index, SpCategory category) {
-  lua_State *L = writer->L;
-  int slot = lua_gettop(L);
-  SpScalar name = sp_to_scalar(L, slot);
-  if (category == SP_IS_REF ? !sp_is_id(&name) : name.type != SP_STRING) {
-    sp_refuse_value(writer, index, " that is tagged with no ID or name");
-  } else if (category != SP_IS_REF) {
-    sp_put_numbered(L, &writer->out, category == SP_IS_CONSTANT ? SP_TAG_CONSTANT : SP_TAG_RESOURCE,
-                    sp_pool_string(L, &writer->dictionary, slot));
-  } else if (writer->client.write_ref) {
-    writer->client.write_ref(writer, slot);
-  } else {
-    sp_put_tag(L, &writer->out, SP_TAG_REF);
-    sp_put_id(L, &writer->out, &name);
-    check_size(writer);
-  }
-  lua_pop(L, 1);
+bool sp_is_new(SpWriter *writer, int table, int mention) {
+  return is_new(writer, table, mention);
 }
 
 static const char *advice_for(const SpWriter *writer, int type) {
@@ -293,14 +181,15 @@ static const char *advice_for(const SpWriter *writer, int type) {
                "for a world's object, put its ID or a savepoint.ref here";
 }
 
-static bool begin_reference(SpWriter *writer, int index, int type, const void *metatable, bool copy) {
+bool sp_begin_reference(SpWriter *writer, int index, int type, const void *metatable, bool copy) {
   SpCategory category = sp_category(&writer->categories, writer->L, index, type, metatable);
   if (category < SP_IS_TAGGED) {
-    write_named(writer, index, category);
+    sp_write_named(writer, index, category);
+    check_size(writer);
     return false;
   }
   if (category < SP_IS_PLAIN) {
-    return begin_typed(writer, index, category);
+    return sp_begin_typed(writer, index, category);
   }
   bool may_be_object = type == LUA_TTABLE || type == LUA_TUSERDATA;
   if (may_be_object && writer->client.write_object && writer->client.write_object(writer, index, metatable)) {
@@ -310,11 +199,11 @@ static bool begin_reference(SpWriter *writer, int index, int type, const void *m
     sp_refuse_value(writer, index, advice_for(writer, type));
     return false;
   }
-  if (copy) {
-    open_table(writer, index, true);
-    return true;
+  bool opens = copy || is_new(writer, index, index);
+  if (opens) {
+    sp_open_table(writer, index, copy);
   }
-  return begin_table(writer, index);
+  return opens;
 }
 
 // Most tables have no metatable and a few keys, and those keys show that they are no objects.
@@ -323,19 +212,19 @@ static bool begin_any_table(SpWriter *writer, int index) {
   const void *metatable = sp_metatable_address(L, index);
   int base = lua_gettop(L);
   bool keys_tell = !writer->client.write_object || writer->dictionary.marking_keys[0];
-  if (metatable || !keys_tell || !has_room(writer, base) || sp_may_stand_in(&writer->categories, L, index)) {
-    return begin_reference(writer, index, LUA_TTABLE, metatable, false);
+  if (metatable || !keys_tell || !sp_has_room(writer, base) || sp_may_stand_in(&writer->categories, L, index)) {
+    return sp_begin_reference(writer, index, LUA_TTABLE, metatable, false);
   }
   Gathered entries = gather(writer, index, base);
   if (writer->client.write_object && (entries.layout ? entries.layout->is_marked : !entries.is_small)) {
     lua_settop(L, base);
-    return begin_reference(writer, index, LUA_TTABLE, NULL, false);
+    return sp_begin_reference(writer, index, LUA_TTABLE, NULL, false);
   }
-  if (!is_new(writer, index)) {
+  if (!is_new(writer, index, index)) {
     lua_settop(L, base);
     return false;
   }
-  begin_gathered(writer, push_frame(writer, index, base), entries, false);
+  begin_gathered(writer, sp_push_frame(writer, index, base), entries, false);
   return true;
 }
 
@@ -362,12 +251,12 @@ SP_INLINE bool begin_value(SpWriter *writer, int index, int type) {
   } else if (type == LUA_TNIL) {
     sp_put_tag(L, &writer->out, SP_TAG_NIL);
   } else {
-    return begin_reference(writer, index, type, sp_metatable_address(L, index), false);
+    return sp_begin_reference(writer, index, type, sp_metatable_address(L, index), false);
   }
   return false;
 }
 
-static bool begin_slot(SpWriter *writer, int index) {
+bool sp_begin_slot(SpWriter *writer, int index) {
   return begin_value(writer, index, lua_type(writer->L, index));
 }
 
@@ -478,29 +367,16 @@ static bool write_listing(SpWriter *writer, SpWriterFrame *frame) {
       lua_rawgeti(L, listing, 2 * position + 1);
       lua_rawgeti(L, listing, 2 * position + 2);
       frame->in_key = true;
-      if (frame->next > frame->keyless && begin_slot(writer, listing + 2)) {
+      if (frame->next > frame->keyless && sp_begin_slot(writer, listing + 2)) {
         return true;
       }
     }
     frame->in_key = false;
-    if (begin_slot(writer, listing + 3)) {
+    if (sp_begin_slot(writer, listing + 3)) {
       return true;
     }
   }
   return false;
-}
-
-static bool write_typed(SpWriter *writer, SpWriterFrame *frame) {
-  if (frame->next++ > 0) {
-    return false;
-  }
-  if (frame->category == SP_IS_CLASSED) {
-    return is_new(writer, frame->table) && begin_contents(writer, frame->table, false);
-  }
-  if (frame->category == SP_IS_ENCODED && lua_istable(writer->L, frame->table)) {
-    return begin_reference(writer, frame->table, LUA_TTABLE, sp_metatable_address(writer->L, frame->table), true);
-  }
-  return begin_slot(writer, frame->table);
 }
 
 SP_INLINE void close_frame(SpWriter *writer, SpWriterFrame *frame) {
@@ -525,7 +401,7 @@ static void write_frames(SpWriter *writer) {
                      : frame->source == SP_FROM_SEQUENCE ? write_sequence(writer, frame)
                      : frame->source == SP_FROM_PAIRS    ? write_pairs(writer, frame)
                      : frame->source == SP_FROM_LISTING  ? write_listing(writer, frame)
-                                                         : write_typed(writer, frame);
+                                                         : sp_write_typed(writer, frame);
     if (!descended) {
       close_frame(writer, frame);
     }
@@ -539,35 +415,35 @@ void sp_write_value(SpWriter *writer, int index) {
   bool is_plain = lua_istable(L, index) && !writer->categories.stand_ins && !writer->options.sorted;
   if (is_plain && !lua_getmetatable(L, index)) {
     sp_sight(L, &writer->sightings, lua_topointer(L, index), (uint32_t)writer->out.size);
-    sp_begin_large_table(writer, open_frame(writer, index), false);
+    sp_begin_large_table(writer, sp_open_frame(writer, index), false);
   } else {
     lua_pop(L, is_plain);
-    begin_slot(writer, index);
+    sp_begin_slot(writer, index);
   }
   write_frames(writer);
 }
 
 void sp_write_copy(SpWriter *writer, int table) {
-  open_table(writer, table, true);
+  sp_open_table(writer, table, true);
   write_frames(writer);
 }
 
 void sp_write_contents(SpWriter *writer, int table) {
-  begin_contents(writer, table, true);
+  sp_begin_contents(writer, table, true);
   write_frames(writer);
 }
 
 void sp_write_entries(SpWriter *writer, uint32_t count) {
-  SpWriterFrame *frame = open_frame(writer, 0);
+  SpWriterFrame *frame = sp_open_frame(writer, 0);
   frame->base -= 2 * (int)count;
   begin_gathered(writer, frame, look_at_entries(writer, frame->base, count), true);
   write_frames(writer);
 }
 
-void sp_walk_again(SpWriter *writer, int table, int visited) {
+void sp_walk_again(SpWriter *writer, int index, int visited) {
   size_t size = writer->out.size;
   writer->visited = visited;
-  begin_table(writer, table);
+  sp_begin_slot(writer, index);
   write_frames(writer);
   writer->visited = 0;
   writer->out.size = size;

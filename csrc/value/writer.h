@@ -6,6 +6,7 @@
 #include "value/dictionary.h"
 #include "value/key_order.h"
 #include "value/sightings.h"
+#include "value/unique.h"
 
 typedef struct SpWriter SpWriter;
 
@@ -13,8 +14,9 @@ typedef struct SpWriter SpWriter;
 typedef struct {
   // Writes a link and returns true, if the value is an object.
   bool (*write_object)(SpWriter *writer, int index, const void *metatable);
+  bool (*is_object)(SpWriter *writer, int index);
   void (*write_ref)(SpWriter *writer, int id);
-  // Is told of a table that was written before.
+  // Is told of a table, or a typed value, that was written before.
   void (*met_again)(SpWriter *writer, int index);
   // Says whose data is being written.
   void (*say_subject)(const SpWriter *writer, SpMessage *message);
@@ -32,6 +34,7 @@ struct SpWriter {
   SpWriterOptions options;
   SpWriterClient client;
   SpBuffer out;
+  unsigned format; // the earliest that can hold what has been written
   SpDictionary dictionary;
   SpSightings sightings;
   SpCategories categories;
@@ -42,6 +45,7 @@ struct SpWriter {
   bool writes_one_value; // and not a world's records, whose outermost keys come again and again
   int visited;           // during sp_walk_again, a set of the tables that it has been through
   SpMap open_encoded;    // address -> depth, to find a typed value inside itself
+  SpUniqueValues unique;
   SpBuffer frames;
   uint32_t depth, frame_room;
   int stack_room;
@@ -58,8 +62,8 @@ void sp_write_copy(SpWriter *writer, int table);
 void sp_write_contents(SpWriter *writer, int table);
 // Writes, as one table, the `count` string keys and values on top of the stack, and pops them.
 void sp_write_entries(SpWriter *writer, uint32_t count);
-// Shows the client everything in a table that was written before, writing nothing.
-void sp_walk_again(SpWriter *writer, int table, int visited);
+// Shows the client everything in a value that was written before, writing nothing.
+void sp_walk_again(SpWriter *writer, int index, int visited);
 // Holds the value at `index` for a rollback; or else refuses it, and says why after naming it.
 void sp_refuse_value(SpWriter *writer, int index, const char *why);
 // Completes the document in `out`.
@@ -68,6 +72,8 @@ void sp_writer_free(SpWriter *writer);
 
 // The key under which the writer is, in the table at that depth.
 SpScalar sp_writer_key(const SpWriter *writer, uint32_t depth);
+// Whether the value at hand lies directly in a bind or a weak table, where a link owns nothing and may be dropped.
+bool sp_writer_is_weak_place(const SpWriter *writer);
 // Starts a message with the subject and the path that the writer is at.
 void sp_writer_locate(const SpWriter *writer, SpMessage *message);
 _Noreturn void sp_fail_size(lua_State *L, uint32_t max_bytes);

@@ -49,14 +49,18 @@ static void spill_top_frame(SpWriter *writer, int index) {
   sp_spill(L, &writer->spilled, frame->spilled);
 }
 
+void sp_check_depth(const SpWriter *writer) {
+  if (writer->depth >= writer->options.limits.depth) {
+    SpMessage where;
+    sp_writer_locate(writer, &where);
+    sp_fail_depth(writer->L, where.text, writer->options.limits.depth);
+  }
+}
+
 int sp_make_frame_room(SpWriter *writer, int index, int *base) {
   lua_State *L = writer->L;
   uint32_t max_depth = writer->options.limits.depth;
-  if (writer->depth >= max_depth) {
-    SpMessage where;
-    sp_writer_locate(writer, &where);
-    sp_fail_depth(L, where.text, max_depth);
-  }
+  sp_check_depth(writer);
   writer->frames.size = writer->depth * sizeof(SpWriterFrame);
   sp_buffer_reserve(L, &writer->frames, sizeof(SpWriterFrame));
   size_t room = writer->frames.capacity / sizeof(SpWriterFrame);

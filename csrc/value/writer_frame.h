@@ -2,6 +2,7 @@
 #ifndef SP_WRITER_FRAME_H
 #define SP_WRITER_FRAME_H
 
+#include "value/built_in.h"
 #include "value/writer.h"
 
 // Where a frame's values come from, with the slots that it keeps above `base`.
@@ -23,7 +24,11 @@ typedef struct {
     uint32_t pairs_at;   // SP_FROM_SEQUENCE and SP_FROM_PAIRS: where the pair count goes; 0 if there is none
     SpCategory category; // SP_FROM_TYPED
   };
-  uint32_t batch;    // SP_FROM_PAIRS: how many keys and values are gathered
+  union {
+    uint32_t batch;  // SP_FROM_PAIRS: how many keys and values are gathered
+    uint32_t waiter; // SP_FROM_TYPED: the value with identity that waits for what lies directly in this, or 0
+  };
+  bool is_weak;      // SP_FROM_TYPED: it is a bind or a weak table
   bool in_key;       // a key is being written, and its value comes next
   int spilled;       // how many of its slots are spilled
   SpScalar key;      // the key being written, while they are
@@ -45,6 +50,59 @@ SP_INLINE int sp_gathered_key(const SpWriter *writer, const SpWriterFrame *frame
 // Checks the depth, and grows or spills the stacks, before a frame opens for the value at `index`. It returns
 // where that value is afterwards.
 int sp_make_frame_room(SpWriter *writer, int index, int *base);
+
+// Fails if one more frame would be too deep.
+void sp_check_depth(const SpWriter *writer);
+
+SP_INLINE bool sp_has_room(const SpWriter *writer, int base) {
+  return writer->depth < writer->frame_room && base < writer->stack_room;
+}
+
+SP_INLINE SpWriterFrame *sp_push_frame(SpWriter *writer, int index, int base) {
+  SpWriterFrame *frame = sp_frame_at(writer, writer->depth++);
+  frame->table = index;
+  frame->base = base;
+  frame->next = 0;
+  frame->in_key = false;
+  frame->spilled = 0;
+  return frame;
+}
+
+SP_INLINE SpWriterFrame *sp_open_frame(SpWriter *writer, int index) {
+  int base = lua_gettop(writer->L);
+  if (!sp_has_room(writer, base)) {
+    index = sp_make_frame_room(writer, index, &base);
+  }
+  return sp_push_frame(writer, index, base);
+}
+
+// Each sp_begin_ function writes a value and returns false, or opens a frame for it and returns true. A `copy` is a
+// table that has no identity of its own, and that game code may reuse.
+
+// writer.c
+
+bool sp_begin_slot(SpWriter *writer, int index);
+bool sp_begin_reference(SpWriter *writer, int index, int type, const void *metatable, bool copy);
+void sp_open_table(SpWriter *writer, int index, bool copy);
+// Whether the table is met for the first time. If not, it calls the next for `mention`, the value that holds the table.
+bool sp_is_new(SpWriter *writer, int table, int mention);
+// Refers to the table that was written at `offset`, and tells the client.
+void sp_write_same(SpWriter *writer, int mention, uint32_t offset);
+// Adds the value to the set that sp_walk_again keeps, and says whether it was new there.
+bool sp_visit_again(const SpWriter *writer, int index);
+
+// writer_typed.c
+
+// These two pop what the value's category pushed.
+void sp_write_named(SpWriter *writer, int index, SpCategory category);
+bool sp_begin_typed(SpWriter *writer, int index, SpCategory category);
+// Begins the one value of an SP_FROM_TYPED frame, unless it has.
+bool sp_write_typed(SpWriter *writer, SpWriterFrame *frame);
+// Opens a table that has a metatable, but is saved as what it holds.
+void sp_begin_contents(SpWriter *writer, int index, bool copy);
+void sp_refuse_circles(SpWriter *writer);
+
+// large_table.c
 
 // Writes the start of a table that is neither a small record nor a small sequence, and readies its frame.
 void sp_begin_large_table(SpWriter *writer, SpWriterFrame *frame, bool copy);

@@ -120,6 +120,7 @@ static void open_walk(SpWalk *walk, lua_State *L) {
   sp_builder_open(builder, L, sp_push_field(L, REQUEST, "registry"), options);
   builder->image->is_live = true;
   writer->client.write_object = sp_write_object;
+  writer->client.is_object = sp_is_any_object;
   writer->client.met_again = sp_note_met_again;
   if (finder->lenient) { // a ref in a hook's data is held as it is
     writer->client.write_ref = NULL;

@@ -86,6 +86,16 @@ bool sp_is_object(SpWalk *walk, int index, SpClass *class) {
   return classify(walk, index, sp_metatable_address(walk->builder.writer.L, index), class) == SP_AN_OBJECT;
 }
 
+bool sp_is_any_object(SpWriter *writer, int index) {
+  SpClass class;
+  return sp_is_object(sp_builder_of(writer), index, &class);
+}
+
+static bool is_weak_place(const SpWalk *walk) {
+  const SpWriter *writer = &walk->builder.writer;
+  return writer->depth == 1 ? walk->record_kind->is_weak : sp_writer_is_weak_place(writer);
+}
+
 // Whether the writer is at a link that its kind declares weak.
 static bool is_weak_field(const SpWalk *walk) {
   const SpWriter *writer = &walk->builder.writer;
@@ -102,7 +112,7 @@ static bool is_weak_field(const SpWalk *walk) {
 static SP_APART bool may_include(const SpWalk *walk, int index, SpClass class) {
   lua_State *L = walk->builder.writer.L;
   const SpKind *kind = sp_kind_numbered(&walk->finder, class.kind);
-  if (kind->fixed || kind->transient || is_weak_field(walk)) {
+  if (kind->fixed || kind->transient || is_weak_place(walk) || is_weak_field(walk)) {
     return false;
   }
   lua_pushvalue(L, index);
@@ -121,7 +131,7 @@ bool sp_write_object(SpWriter *writer, int index, const void *metatable) {
   }
   if (verdict == SP_A_CLASS) {
     sp_refuse_value(writer, index, " that is a kind's class: register it as a constant too");
-  } else if (is_owning(walk) && sp_is_walked(walk, class)) {
+  } else if (is_owning(walk) && sp_is_walked(walk, class) && !is_weak_place(walk)) {
     sp_put_link(L, &writer->out, sp_claim(walk, index, class));
   } else if (!writer->visited) {
     PendingLink link = {lua_topointer(L, index), sp_put_link(L, &writer->out, 0), class, false};

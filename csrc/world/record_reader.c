@@ -41,6 +41,7 @@ static int read_record(lua_State *L) {
   SpImage *image = sp_to_box(L, lua_upvalueindex(2));
   uint32_t entry = sp_to_entry(L, 1);
   reader->cursor = sp_record_cursor(L, image, entry);
+  reader->entry = entry;
   sp_reader_restart(reader);
   if (reader->types) {
     lua_pushvalue(L, lua_upvalueindex(3));
@@ -75,14 +76,20 @@ int sp_make_record_reader(lua_State *L) {
     reader->make_default = sp_push_field(L, HELPERS, "make_default");
     reader->close_gaps = sp_push_field(L, HELPERS, "close_gaps");
   }
+  if (lua_istable(L, REGISTRY) && !lua_toboolean(L, AS_REFS) && !image->is_live) {
+    reader->binds = sp_push_new_field(L, VIEW, "binds", 0);
+  }
   sp_push_pool(L, &image->document);
-  sp_reader_open(reader, L, &image->document, lua_gettop(L), REGISTRY);
+  lua_pushvalue(L, REGISTRY);
+  sp_reader_open(reader, L, &image->document, lua_gettop(L) - 1, lua_gettop(L));
+  reader->is_trusted = image->is_live;
   reader->frames = &state->frames;
   reader->links_as_refs = lua_toboolean(L, AS_REFS);
   // The slots become upvalues, but for the handler, which must be on the stack: it takes the entry's place.
   int *const slots[] = {&reader->types, &reader->constants,    &reader->resources,  &reader->targets,
                         &reader->held,  &reader->make_default, &reader->close_gaps, &reader->shared,
-                        &reader->pool,  &reader->spilled.slot};
+                        &reader->pool,  &reader->spilled.slot, &reader->registry,   &reader->decoder,
+                        &reader->binds};
   for (size_t i = 0; i < sizeof slots / sizeof *slots; i++) {
     *slots[i] = *slots[i] ? lua_upvalueindex(*slots[i] - HELPERS) : 0;
   }

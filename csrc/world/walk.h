@@ -47,6 +47,7 @@ bool sp_is_object(SpWalk *walk, int index, SpClass *class);
 uint32_t sp_claim(SpWalk *walk, int index, SpClass class);
 // The writer's client.
 bool sp_write_object(SpWriter *writer, int index, const void *metatable);
+bool sp_is_any_object(SpWriter *writer, int index);
 void sp_note_met_again(SpWriter *writer, int index);
 // Claims the children in `revisits`.
 void sp_revisit_tables(SpWalk *walk);

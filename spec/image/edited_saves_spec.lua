@@ -60,7 +60,7 @@ describe("a JSON save that was edited by hand", function()
   end
 
   it("is `too_new` in a later format, and `corrupt` if it is no save", function()
-    schema.assert_refused(game(), "too_new", { "format 2" }, '{"savepoint": 2, "things": {}}')
+    schema.assert_refused(game(), "too_new", { "format 3" }, '{"savepoint": 3, "things": {}}')
     schema.assert_refused(game(), "corrupt", { "not a saved world" }, '{"name": "settings"}')
     schema.assert_refused(game(), "corrupt", { "not a saved world" }, savepoint.encode({ 1 }))
   end)

@@ -101,7 +101,7 @@ if helpers.HAS_INTEGERS then
 
     it("is too_new in a later format, whatever its flags and body", function()
       values.assert_reads(7, frame(body))
-      assert_refused("too_new", { "format 2", "up to format 1" }, frame("later", { version = 2, flags = 200 }))
+      assert_refused("too_new", { "format 3", "up to format 2" }, frame("later", { version = 3, flags = 200 }))
     end)
 
     it("is corrupt with a version, flags or sizes that cannot be", function()

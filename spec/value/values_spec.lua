@@ -145,7 +145,7 @@ for _, format in ipairs(helpers.FORMATS) do
       assert_invalid({ '["the task"]: cannot save a coroutine' }, { ["the task"] = coroutine.create(function() end) })
       assert_invalid({ "[true][2.5]: cannot save a userdata" }, { [true] = { [2.5] = io.stdout } })
       assert_invalid({ "pet: ", "unregistered metatable" }, { pet = setmetatable({}, {}) })
-      assert_invalid({ "cache: ", "unregistered metatable" }, { cache = setmetatable({}, { __mode = "k" }) })
+      assert_invalid({ "cache: ", "unregistered metatable" }, { cache = setmetatable({}, { __mode = "k", 1 }) })
       assert_invalid({ "handlers[<key>]: cannot save a function" }, { handlers = { [print] = true } })
     end)
 

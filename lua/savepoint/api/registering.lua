@@ -1,6 +1,7 @@
 -- The methods with which a game tells a world about its classes and its named values.
 
 local classes = require("savepoint.value.classes")
+local constant_trees = require("savepoint.value.constant_trees")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local kinds = require("savepoint.world.kinds")
@@ -18,7 +19,7 @@ function World:kind(name, spec)
   kinds.register(state.of_idle(self, "kind"), name, spec)
 end
 
---- Registers a type: a value with a class but no identity.
+--- Registers a type: a class of values that are no objects.
 ---@param name string
 ---@param spec savepoint.TypeSpec
 function World:type(name, spec)
@@ -39,6 +40,20 @@ end
 function World:constant(name, value)
   registry.add_constant(state.of_idle(self, "constant").registry, "constant", name, value)
   return value
+end
+
+--- Makes the table a constant, and each table, function and userdata in it, named by its path. Returns it.
+---@generic T: table
+---@param name string
+---@param tree T
+---@param options savepoint.TreeOptions?
+---@return T
+function World:constant_tree(name, tree, options)
+  local own = state.of_idle(self, "constant_tree")
+  constant_trees.add(own.registry, name, tree, options, function(value)
+    return kinds.is_object(own.identity, value)
+  end)
+  return tree
 end
 
 --- Registers named state outside the hierarchy, and returns it. Without hooks, a load refills this same table.

@@ -62,11 +62,11 @@ end
 ---@return savepoint.Code? code
 function values.decode(bytes, options)
   if options == nil and type(bytes) == "string" then -- as in `encode`
-    local succeeded, value, found, depth = pcall(core.decode, bytes)
+    local succeeded, value, found, depth, has_names = pcall(core.decode, bytes, true)
     if not succeeded then
       return failure.results(nil, false, value)
     elseif found then
-      return failure.catch(nil, codec.interpret, bytes, nil, limits.DEFAULT, value, found, depth)
+      return failure.catch(nil, codec.interpret, bytes, true, limits.DEFAULT, value, found, depth, has_names)
     end
     return value
   end

@@ -99,6 +99,7 @@ end
 
 arguments.keys = arguments.list_of("keys", arguments.string)
 arguments.names = arguments.list_of("names", arguments.name)
+arguments.skip = arguments.either(arguments.callable, arguments.list_of("keys", arguments.anything))
 arguments.name_or_names = arguments.either(arguments.name, arguments.names)
 
 ---@param call string

@@ -17,7 +17,8 @@ function codec.draft(value, names, bounds, format)
   elseif format.json then
     return { text = core.to_json(value, names, bounds, format.pretty) }
   end
-  return { body = core.pack(value, names, bounds, format.sorted), compress = format.compress }
+  local body, needed = core.pack(value, names, bounds, format.sorted)
+  return { body = body, compress = format.compress, format = needed }
 end
 
 ---@param names savepoint.Registry?
@@ -34,7 +35,7 @@ end
 
 --- Finishes what the core has decoded.
 ---@param bytes string
----@param names savepoint.Registry?
+---@param names savepoint.Registry|true|nil as the core's decode takes it
 ---@param bounds savepoint.Limits
 ---@return any
 function codec.interpret(bytes, names, bounds, value, found, depth, has_names)
@@ -55,7 +56,7 @@ end
 ---@param bounds savepoint.Limits
 ---@return any
 function codec.decode(bytes, names, bounds)
-  return codec.interpret(bytes, names, bounds, core.decode(bytes, names, bounds))
+  return codec.interpret(bytes, names or true, bounds, core.decode(bytes, names or true, bounds))
 end
 
 return codec

@@ -26,6 +26,7 @@ local tables = require("savepoint.base.tables")
 ---@field next_id? integer
 ---@field partial? savepoint.Partial
 ---@field unclaimed? savepoint.Id[]
+---@field format? integer Of a copy: the one that its values need.
 
 -- A schema nests a little whatever the limit is.
 local LEAST_DEPTH = 200
@@ -116,6 +117,7 @@ end
 ---@param bounds savepoint.Limits
 ---@param sorted boolean?
 ---@return string
+---@return integer format
 function headers.pack(header, names, bounds, sorted)
   return core.pack(header, names, headers.deeper(bounds, 1), sorted)
 end
@@ -126,7 +128,10 @@ end
 ---@param bounds savepoint.Limits
 ---@return savepoint.FullHeader
 function headers.copy(header, names, bounds)
-  return core.unpack(headers.pack(header, names, bounds), nil, limits.NONE)
+  local packed, format = headers.pack(header, names, bounds)
+  local copy = core.unpack(packed, nil, limits.NONE)
+  copy.format = format
+  return copy
 end
 
 function headers.refuse_plain_value()

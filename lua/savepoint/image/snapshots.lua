@@ -19,7 +19,7 @@ local tables = require("savepoint.base.tables")
 
 --- A saved world as a plain table.
 ---@class savepoint.Snapshot
----@field savepoint integer The version of this shape.
+---@field savepoint integer The format: 2 if it uses anything that format 1 lacks.
 ---@field objects savepoint.Record[] In the order of their IDs.
 ---@field version? integer The game's.
 ---@field level? string
@@ -33,7 +33,7 @@ local tables = require("savepoint.base.tables")
 ---@field partial? savepoint.Partial
 ---@field unclaimed? savepoint.Id[] Records that the game kept without loading them.
 
-local SHAPE_VERSION = 1
+local LATEST_FORMAT = 2
 -- The snapshot, its objects and a record stand above a record's data.
 local LEVELS_ABOVE_DATA = 3
 
@@ -61,9 +61,9 @@ end
 ---@return savepoint.FullHeader
 function snapshots.header(snapshot, bounds)
   local shape = rawget(snapshot, "savepoint")
-  if type(shape) == "number" and shape > SHAPE_VERSION then
+  if type(shape) == "number" and shape > LATEST_FORMAT then
     local pattern = "the save is in format %s, and this savepoint reads up to format %d"
-    failure.raise("too_new", pattern, core.quote(shape), SHAPE_VERSION)
+    failure.raise("too_new", pattern, core.quote(shape), LATEST_FORMAT)
   end
   headers.check_keys("the snapshot", snapshot, RULES)
   if not (shape and rawget(snapshot, "objects")) then
@@ -109,8 +109,8 @@ function snapshots.to_view(scope, snapshot, names, bounds, sorted)
     end
     resources[position] = { name = name, data = snapshot.resources[name] }
   end
-  local records = core.sorted(snapshot.objects, "id")
-  local view = scopes.finish(scope, core.assemble, records, resources, snapshot.roots or {}, names, bounds, sorted)
+  local records, roots = core.sorted(snapshot.objects, "id"), snapshot.roots or {}
+  local view = scopes.finish(scope, core.assemble, records, resources, roots, names, bounds, sorted, snapshot.savepoint)
   view.gone = distinct(snapshot.gone)
   return view
 end
@@ -151,7 +151,7 @@ function snapshots.from_view(scope, view, header)
     records[entry - resource_count] = read(entry)
   end
   local snapshot = {
-    savepoint = SHAPE_VERSION,
+    savepoint = math.max(view.image:format(), header.format or 1),
     objects = core.sorted(records, "id"),
     resources = resources,
     roots = view.image:ids(view.image:roots()),
@@ -198,11 +198,12 @@ end
 ---@param format savepoint.Format
 ---@return savepoint.Draft
 function snapshots.draft_binary(view, header, names, bounds, format)
-  local packed, body = headers.pack(header, names, bounds, format.sorted), core.seal(view)
+  local packed, header_format = headers.pack(header, names, bounds, format.sorted)
+  local needed, body = math.max(view.image:format(), header_format), core.seal(view)
   if #packed + #body > bounds.bytes then
     failure.raise("limit", "the data is larger than the limit of %d bytes", bounds.bytes)
   end
-  return { header = packed, body = body, compress = format.compress }
+  return { header = packed, body = body, compress = format.compress, format = needed }
 end
 
 --- JSON for a snapshot that is tidy already.
@@ -211,7 +212,8 @@ end
 ---@param format savepoint.Format
 ---@return savepoint.Draft
 function snapshots.draft_json(snapshot, bounds, format)
-  return { text = core.to_json(snapshot, nil, headers.deeper(bounds, LEVELS_ABOVE_DATA), format.pretty) }
+  local text = core.to_json(snapshot, nil, headers.deeper(bounds, LEVELS_ABOVE_DATA), format.pretty)
+  return { text = text, format = snapshot.savepoint }
 end
 
 ---@param snapshot savepoint.Snapshot

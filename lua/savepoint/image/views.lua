@@ -25,6 +25,7 @@ local failure = require("savepoint.base.failure")
 ---@field objects table<integer, any> The live object of each entry that has one.
 ---@field fates table<integer, savepoint.Fate> For the few entries that have one.
 ---@field order? integer[] The objects, parents first. Ask `views.order` for it.
+---@field binds? any[] The entry and the data of each bind that its last reader of real objects has made.
 ---@field gone savepoint.Id[] Of a save: the fixed objects that its world once had.
 
 local SKIPPED = { unknown = true, unfit = true, ["left out"] = true }

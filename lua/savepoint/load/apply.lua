@@ -1,5 +1,6 @@
 -- Gives the objects their data. A load stops at the first failure. A rollback goes on, and lists them in `problems`.
 
+local binds = require("savepoint.value.binds")
 local core = require("savepoint.core")
 local hooks = require("savepoint.load.hooks")
 local scopes = require("savepoint.base.scopes")
@@ -49,6 +50,20 @@ function apply.data(load, problems)
   for _, part in ipairs(load.parts) do
     if part.applied then
       part.applied()
+    end
+  end
+end
+
+--- Reports each bind that cannot make its call. A method may be part of its object's data, so this comes after that.
+---@param load savepoint.Load
+function apply.binds(load)
+  local found = load.saved.binds or {}
+  for position = 1, #found, 2 do
+    scopes.pace(load.scope, (position + 1) / 2)
+    local problem = binds.empty_if_useless(found[position + 1], load.state.registry)
+    if problem then
+      local holder = load.saved.image:describe(found[position])
+      table.insert(load.report.dropped_links, ("%s: a bind does nothing: %s"):format(holder, problem))
     end
   end
 end

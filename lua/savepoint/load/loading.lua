@@ -30,7 +30,7 @@ local state_of_world = require("savepoint.world.state")
 local PLANNING = { open, match.against_world, match.check, plan.absent_objects, plan.parts }
 local PLANNING_AN_IMPORT = { open, import.match, match.check, import.renumber, plan.parts }
 -- A failure in one of these is rolled back.
-local APPLYING = { spawn.all, apply.reset, apply.data, commit.prepare, commit.switch }
+local APPLYING = { spawn.all, apply.reset, apply.data, apply.binds, commit.prepare, commit.switch }
 -- The world has loaded, whatever happens in these.
 local FINISHING = { commit.catch_up, commit.unload, commit.wake }
 

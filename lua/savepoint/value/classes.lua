@@ -9,6 +9,13 @@ function classes.metatable(class)
   return rawget(class, "__instanceDict") or class
 end
 
+--- Whether the value looks as if it has instances.
+---@param value any
+---@return boolean
+function classes.is_class(value)
+  return type(value) == "table" and rawget(classes.metatable(value), "__index") ~= nil
+end
+
 --- The library's own maker of blank instances, where setmetatable alone would not do.
 ---@param class table
 ---@return (fun(): table)?

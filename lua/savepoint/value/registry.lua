@@ -6,17 +6,34 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local tables = require("savepoint.base.tables")
 
+require("savepoint.value.decoding") -- the core calls it, wherever it reads with a registry
+
 ---@class savepoint.TypeSpec
 ---@field class? any The class; for a userdata its metatable; under LuaJIT, an FFI ctype too.
 ---@field metatable? table The instances' metatable, where that is not the class.
 ---@field encode? fun(value: any): any Turns a value into saveable data.
 ---@field decode? fun(data: any): any Turns that back.
+---@field identity? boolean A value that is mentioned twice is encoded once, and loads as one value.
+---@field finish? fun(value: any, data: any) Runs after decode, once a cycle through the data has closed.
+
+---@class savepoint.Type
+---@field name string
+---@field quoted_name string
+---@field metatable? table
+---@field encode? function
+---@field decode? function
+---@field identity? boolean
+---@field finish? function
+---@field allocate? function For a class alone, whose library must make its instances.
+---@field library_keys? table<string, true> With that: the keys that are not saved.
+---@field needs_decoder boolean
 
 ---@class savepoint.Registry
----@field types table<string, table>
----@field type_of table<table, table> By metatable. Earlier metatables stay, for instances that outlive a reload.
+---@field types table<string, savepoint.Type>
+---@field type_of table<table, savepoint.Type> By metatable. Earlier metatables stay, for instances that outlive a reload.
 ---@field ctype_of? fun(value: any): table?
 ---@field constants table<string, any>
+---@field path_depths table<string, number> How many steps each name has that a tree of constants gave.
 ---@field resource_values table<string, any>
 ---@field stand_ins? table<any, table> The tagged table for each constant and resource.
 ---@field runs_game_code boolean
@@ -28,7 +45,13 @@ local TYPE_RULES = {
   metatable = arguments.table,
   encode = arguments.callable,
   decode = arguments.callable,
+  identity = arguments.boolean,
+  finish = arguments.callable,
 }
+
+local BUILT_IN_TYPES = tables.set_of({
+  "savepoint.bind", "savepoint.weak", "savepoint.weak_keys", "savepoint.weak_values",
+})
 
 local CONSTANT = arguments.rule("a table, function, userdata or coroutine", function(value)
   local sort = type(value)
@@ -42,7 +65,7 @@ local registry = {}
 
 ---@return savepoint.Registry
 function registry.new()
-  return { types = {}, type_of = {}, constants = {}, resource_values = {}, runs_game_code = false }
+  return { types = {}, type_of = {}, constants = {}, path_depths = {}, resource_values = {}, runs_game_code = false }
 end
 
 --- All cdata share one metatable, so the core asks a function.
@@ -69,12 +92,23 @@ function registry.add_type(names, call, name, spec)
   arguments.check(call, "the spec", spec, arguments.table)
   arguments.options(call, spec, TYPE_RULES, "key")
   local is_ctype = type(spec.class) == "cdata"
-  if not (spec.class or spec.metatable) then
+  if BUILT_IN_TYPES[name] then
+    failure.usage_error("%s: that name is taken by a type that is built in", call)
+  elseif not (spec.class or spec.metatable) then
     failure.usage_error("%s: give its class or its metatable", call)
-  elseif not spec.encode ~= not spec.decode or is_ctype and not spec.encode then
+  elseif not spec.encode ~= not spec.decode or (is_ctype or spec.finish) and not spec.encode then
     failure.usage_error("%s: give both encode and decode", call)
   end
-  local registered = { name = name, encode = spec.encode, decode = spec.decode }
+  ---@type savepoint.Type
+  local registered = {
+    name = name,
+    quoted_name = core.quote(name),
+    encode = spec.encode,
+    decode = spec.decode,
+    identity = spec.identity,
+    finish = spec.finish,
+    needs_decoder = spec.decode ~= nil and (spec.identity or spec.finish ~= nil),
+  }
   if is_ctype then
     add_ctype(names, spec.class, registered)
   else
@@ -90,18 +124,51 @@ function registry.add_type(names, call, name, spec)
 end
 
 ---@param names savepoint.Registry
+---@param value any
+---@return savepoint.Type?
+function registry.type_of(names, value)
+  if type(value) == "cdata" then
+    return names.ctype_of and names.ctype_of(value)
+  end
+  return names.type_of[debug.getmetatable(value)]
+end
+
+---@param names savepoint.Registry
+---@param value any
+---@return boolean?
+function registry.is_resource(names, value)
+  return names.stand_ins and getmetatable(names.stand_ins[value]) == core.metatables.resource
+end
+
+--- The name that the value is saved under, if that still loads as it.
+---@param names savepoint.Registry
+---@param value any
+---@return string?
+function registry.name_of_constant(names, value)
+  local name = names.stand_ins and names.stand_ins[value] and names.stand_ins[value]["$const"]
+  return name and rawequal(names.constants[name], value) and name or nil
+end
+
+---@param names savepoint.Registry
+---@param value any
+---@param name string
+function registry.save_as_constant(names, value, name)
+  names.stand_ins = names.stand_ins or setmetatable({}, WEAK_KEYS)
+  names.stand_ins[value] = core.constant(name)
+end
+
+---@param names savepoint.Registry
 ---@param call string
 ---@param name string
 ---@param value any
 function registry.add_constant(names, call, name, value)
   arguments.check(call, "a constant's name", name, arguments.name)
   arguments.check(call, "constant " .. core.quote(name), value, CONSTANT)
-  names.stand_ins = names.stand_ins or setmetatable({}, WEAK_KEYS)
-  if getmetatable(names.stand_ins[value]) == core.metatables.resource then
+  if registry.is_resource(names, value) then
     failure.usage_error("%s: constant %s is already a resource", call, core.quote(name))
   end
-  names.constants[name] = value
-  names.stand_ins[value] = core.constant(name)
+  names.constants[name], names.path_depths[name] = value, nil
+  registry.save_as_constant(names, value, name)
 end
 
 ---@param names savepoint.Registry

@@ -13,6 +13,7 @@ local views = require("savepoint.image.views")
 ---@field ids table<savepoint.Id, true>
 ---@field resources table<string, table>
 ---@field schema savepoint.Schema Of the kinds that the game lacks.
+---@field format integer Of the save that they came from.
 
 local kept = {}
 
@@ -35,7 +36,8 @@ function kept.collect(scope, saved, declared, keeps_unknown)
   local entries, whole = tables.sorted_keys(is_kept), views.again(saved)
   checks.run(scope, whole, { purpose = "replay", entries = entries })
   local read = snapshots.record_reader(scope, whole, true)
-  local set_aside, resource_count = { records = {}, ids = {}, resources = {}, schema = {} }, saved.image:counts()
+  local set_aside = { records = {}, ids = {}, resources = {}, schema = {}, format = saved.image:format() }
+  local resource_count = saved.image:counts()
   for _, entry in ipairs(entries) do
     local record, known = read(entry), saved.kinds[saved.image:kind(entry)]
     if entry <= resource_count then
@@ -98,7 +100,8 @@ function kept.join(scope, state, live, bounds)
   for name, data in pairs(set_aside.resources) do
     resources[name] = not state.resources[name] and data or nil
   end
-  local view = snapshots.to_view(scope, { savepoint = 1, objects = records, resources = resources }, nil, bounds)
+  local snapshot = { savepoint = set_aside.format, objects = records, resources = resources }
+  local view = snapshots.to_view(scope, snapshot, nil, bounds)
   view.kinds, view.own_kinds, view.fates = {}, {}, {}
   local _, record_count, entry_count = view.image:counts()
   for entry = record_count + 1, entry_count do

@@ -28,7 +28,7 @@ local kind_data = {}
 
 kind_data.RULES = {
   fields = arguments.table,
-  skip = arguments.either(arguments.callable, arguments.list_of("keys", arguments.anything)),
+  skip = arguments.skip,
 }
 
 --- Puts a value through the check that a load would give it in that field, and returns what would be loaded.

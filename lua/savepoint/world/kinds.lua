@@ -82,6 +82,17 @@ function kinds.of_metatable(who, metatable)
   return who.kind_by_name[who.name_by_metatable[metatable]]
 end
 
+--- Whether a walk would take the value for an object. A class is none, though it has its instances' methods.
+---@param who savepoint.Identity
+---@param value any
+---@return boolean
+function kinds.is_object(who, value)
+  if not arguments.object.accepts(value) or who.classes[value] or classes.is_class(value) then
+    return false
+  end
+  return core.kind_of(who, value) ~= who.no_kind or core.own_hook(value, "get_save_data") ~= nil
+end
+
 ---@param state savepoint.State
 ---@param call string
 ---@param kind savepoint.Kind

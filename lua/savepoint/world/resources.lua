@@ -14,6 +14,7 @@ local variants = require("savepoint.schema.variants")
 ---@class savepoint.Resource: savepoint.Kind
 ---@field name string
 ---@field value table|userdata
+---@field is_weak boolean Its own entries are weak links.
 
 ---@class savepoint.ResourceSpec: savepoint.Hooks
 ---@field fields? table<string, savepoint.FieldType|savepoint.FieldSpec> Some of its keys; the others are saved too.
@@ -40,6 +41,7 @@ function resources.register(state, name, value, hooks)
     failure.usage_error("%s: skip does nothing for a resource with hooks: leave those keys out of its data", call)
   end
   local resource = tables.merge(hooks, { name = name, value = value, owning_keys = {} })
+  resource.is_weak = not gets and rawget(debug.getmetatable(value) or {}, "__mode") ~= nil
   local class = type(value) == "table" and rawget(value, "class")
   local is_instance = type(class) == "table" and classes.metatable(class) == debug.getmetatable(value)
   kind_data.use_all_fields(resource, hooks.skip, classes.library_keys(is_instance and class or nil))
