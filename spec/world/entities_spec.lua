@@ -118,8 +118,8 @@ for _, listed in ipairs({ false, true }) do
         put(game, game.Toy(id))
       end
       assert(game.world:restore(snapshot))
-      local log = table.concat(game.log, ",")
-      assert.is_truthy(log:find("remove adopted,remove linked,remove gone,unload gone,add freed,add new,after", 1, true))
+      local expected = "remove adopted,remove linked,remove gone,unload gone,add freed,add new,after"
+      assert.is_truthy(table.concat(game.log, ","):find(expected, 1, true))
       assert.are.equal(5, #logged(game, "^add") + #logged(game, "^remove"))
       assert.are.same({ "stays", "freed", "new" }, worlds.ids(game.world:roots()))
     end)

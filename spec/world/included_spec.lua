@@ -26,6 +26,7 @@ worlds.in_both_formats(describe, 'dangling = "include"', function(save, format)
     local snapshot = savepoint.decode(bytes)
     assert.are.same(PLACES, places(snapshot))
     assert.are.same({ "grenade" }, snapshot.roots)
+    assert.are.equal(2, format == "json" and snapshot.savepoint or bytes:byte(5))
     assert(game.world:restore(bytes))
     assert.are.same({ "grenade" }, worlds.ids(game.world:roots()))
     local thrower = game.world:get("grenade").thrower

@@ -3,6 +3,7 @@
 
 local core = require("savepoint.core")
 local diff = require("savepoint.inspect.diff")
+local find_unsaved = require("savepoint.inspect.unsaved")
 local hooks = require("savepoint.load.hooks")
 local identity = require("savepoint.world.identity")
 local saving = require("savepoint.save.saving")
@@ -15,6 +16,7 @@ local walks = require("savepoint.world.walks")
 
 ---@class savepoint.Audit: savepoint.Diff
 ---@field skipped savepoint.Id[] Objects of which no scratch instance can be made.
+---@field unsaved savepoint.Unsaved[] The keys of live objects that a scratch instance lacks, or differs in.
 
 ---@class savepoint.Auditing
 ---@field call savepoint.Call
@@ -85,11 +87,12 @@ local function compare(auditing)
   local call, live, order = auditing.call, auditing.live, views.order(auditing.live)
   make_twins(auditing)
   apply_to_twins(auditing)
+  local unsaved = find_unsaved(auditing.state, live, auditing.twins.objects, auditing.is_audited)
   local roots, before, after, skipped = {}, {}, {}, {}
   for position, entry in ipairs(order) do
     roots[position] = auditing.twins.objects[entry]
   end
-  local request = { roots = roots, limits = auditing.state.defaults.limits, generates = true }
+  local request = { roots = roots, limits = auditing.state.defaults.limits, generates = true, includes = false }
   local again = walks.walk(call, auditing.state, request, auditing.identity)
   local read_before, read_after = snapshots.record_reader(call, live, true), snapshots.record_reader(call, again)
   for _, entry in ipairs(order) do
@@ -102,7 +105,7 @@ local function compare(auditing)
     end
   end
   local result = diff({ savepoint = 1, objects = before }, { savepoint = 1, objects = after }) --[[@as savepoint.Audit]]
-  result.skipped = core.sorted(skipped)
+  result.skipped, result.unsaved = core.sorted(skipped), unsaved
   return result
 end
 

@@ -110,6 +110,11 @@ local function print_diff(diff)
   add_lines(lines, diff.resources, MOST_LINES, function(change)
     return ("~ resource %s: %s"):format(core.quote(change.id), printing.change(change))
   end)
+  add_lines(lines, diff.unsaved or {}, MOST_LINES, function(lost)
+    local kind, key = lost.kind and failure.label(lost.kind) or "object", notation.path({ lost.key }, 1, 1)
+    local place = kind .. (key:find("^%[") and "" or ".") .. key
+    return ("not saved: %s, in %s"):format(place, notation.count(lost.count, "object"))
+  end)
   if diff.skipped and diff.skipped[1] then
     lines[#lines + 1] = ("  not audited (%d): %s"):format(#diff.skipped, notation.items(diff.skipped))
   end

@@ -121,7 +121,8 @@ local function prepare_import(load, outcome)
   local is_included, _, record_count = saved.image:included(), saved.image:counts()
   for _, entry in ipairs(load.spawns) do
     local parent = saved.holders[entry] or saved.image:parent(entry)
-    certain[#certain + 1] = (parent and parent > record_count or not (parent or is_included[entry])) and saved.objects[entry] or nil
+    local is_root = parent and parent > record_count or not (parent or is_included[entry])
+    certain[#certain + 1] = is_root and saved.objects[entry] or nil
     core.give_id(load.identity, saved.objects[entry], load.copy_ids[entry])
   end
   for _, entry in ipairs(saved.loose) do

@@ -37,7 +37,7 @@ local function check_entities(state, added)
   for _, object in ipairs(is_listed and added or {}) do
     if not is_listed[object] then
       local id = core.quote(core.id_of(state.identity, object))
-      failure.raise("invalid", "object %s is not among the game's entities: give the world an on_add to put it there", id)
+      failure.raise("invalid", "object %s is not among the game's entities: give the world an on_add to add it", id)
     end
   end
 end
