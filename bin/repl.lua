@@ -3,6 +3,18 @@
 ---@diagnostic disable: lowercase-global
 
 savepoint = require("savepoint")
+
+-- The REPL prints its results with this too.
+local print_plainly = print
+function print(...) -- luacheck: ignore 121
+  local shown = {}
+  for position = 1, select("#", ...) do
+    local value = select(position, ...)
+    shown[position] = type(value) == "table" and savepoint.show(value) or tostring(value)
+  end
+  print_plainly(table.concat(shown, "\t"))
+end
+
 world = savepoint.world({ level = "harbor" })
 
 House, Fridge, Cable = {}, {}, {}
@@ -22,6 +34,7 @@ savepoint is loaded, and so is a `world` with a `house`, a `fridge`, a `cable` a
   before = world:snapshot()
   print(before)
   fridge.apples = 2
+  print(house)
   print(savepoint.diff(before, world:snapshot()))
   print(world:restore(before))
 

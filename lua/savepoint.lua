@@ -12,6 +12,7 @@ local savepoint = {
   peek = require("savepoint.store.peek"),
   world = require("savepoint.api.world"),
   diff = require("savepoint.inspect.diff"),
+  show = require("savepoint.inspect.show"),
   slots = require("savepoint.api.slots"),
   user_dir = require("savepoint.store.user_dir"),
   bind = require("savepoint.value.binds").bind,

@@ -13,12 +13,13 @@
 ---@field to_json fun(value: any, registry: table?, limits: table, pretty?: boolean): string
 ---@field call_decode fun(registered: savepoint.Type, data: any): any, any
 ---@field call_finish fun(registered: savepoint.Type, value: any, data: any)
----@field built_in { binds: table<function, table>, decoding: table }
+---@field built_in { binds: table<function, table>, decoding: table, advice: table }
 ---@field ref fun(id: savepoint.Id): savepoint.Ref
 ---@field constant fun(name: string): table
 ---@field resource fun(name: string): table
 ---@field to_id fun(value: any): any
 ---@field quote fun(value: any): string
+---@field class_name fun(value: any): string?
 ---@field sorted fun(list: any[], key?: string): any[]
 ---@field hash fun(text: string): string
 ---@field free fun(box: userdata|savepoint.Image)

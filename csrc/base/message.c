@@ -1,4 +1,5 @@
 #include "base/message.h"
+#include "base/class_name.h"
 #include "base/decimal.h"
 #include "base/utf8.h"
 #include <stdarg.h>
@@ -64,10 +65,17 @@ void sp_say_scalar(SpMessage *message, const SpScalar *scalar) {
 
 void sp_say_value(SpMessage *message, lua_State *L, int index) {
   SpScalar scalar = sp_to_scalar(L, index);
-  if (scalar.type == SP_OTHER) {
-    sp_say(message, "a %s", lua_isthread(L, index) ? "coroutine" : luaL_typename(L, index));
-  } else {
+  if (scalar.type != SP_OTHER) {
     sp_say_scalar(message, &scalar);
+    return;
+  }
+  const char *noun = lua_istable(L, index) ? "class" : "type";
+  sp_say(message, "a %s", lua_isthread(L, index) ? "coroutine" : luaL_typename(L, index));
+  if (sp_push_class_name(L, index)) {
+    SpScalar name = sp_to_scalar(L, -1);
+    sp_say(message, " of %s ", noun);
+    sp_say_name(message, &name);
+    lua_pop(L, 1);
   }
 }
 

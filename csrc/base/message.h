@@ -1,4 +1,4 @@
-// Messages, built without allocating. Text from a save is escaped here, so a message is safe to print.
+// Messages, built in place. Text from a save is escaped here, so a message is safe to print.
 #ifndef SP_MESSAGE_H
 #define SP_MESSAGE_H
 
@@ -19,7 +19,7 @@ void sp_say(SpMessage *message, const char *pattern, ...) SP_PRINTF(2, 3);
 void sp_say_name(SpMessage *message, const SpScalar *name);
 // A value as Lua source would spell it.
 void sp_say_scalar(SpMessage *message, const SpScalar *scalar);
-// The value at `index`: a scalar as above, or else "a function" and the like.
+// The value at `index`: a scalar as above, or else "a function", "a table of class Goomba" and the like.
 void sp_say_value(SpMessage *message, lua_State *L, int index);
 
 // Says `inventory[2].count: `, or nothing for an empty path. Steps of type SP_NONE are passed over.

@@ -209,11 +209,13 @@ int sp_check(lua_State *L) {
   checker->partial = sp_flag_field(L, REQUEST, "partial");
   checker->drops_dangling = sp_flag_field(L, REQUEST, "drops_dangling");
   checker->refuses_unknown = sp_flag_field(L, REQUEST, "refuses_unknown");
+  checker->refuses_unknown_types = sp_flag_field(L, REQUEST, "refuses_unknown_types");
   checker->registry = sp_push_field(L, REQUEST, "registry");
   checker->entries = sp_push_field(L, REQUEST, "entries");
   lua_pushnil(L);
   lua_setfield(L, VIEW, "edits");
   checker->unknown_fields = sp_push_new_field(L, VIEW, "unknown_fields", 0);
+  checker->unknown_types = lua_istable(L, checker->registry) ? sp_push_new_field(L, VIEW, "unknown_types", 0) : 0;
   if (checker->purpose >= SP_FOR_TRIAL) {
     checker->faults = sp_push_new_field(L, VIEW, "faults", 0);
     checker->changed = sp_push_new_field(L, VIEW, "changed", 0);

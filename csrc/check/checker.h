@@ -74,9 +74,9 @@ typedef struct {
   SpImage *image;
   SpEdits *edits;
   SpPurpose purpose;
-  bool strict, partial, drops_dangling, refuses_unknown;
+  bool strict, partial, drops_dangling, refuses_unknown, refuses_unknown_types;
   int registry, entries; // stack slots, which may hold nil
-  int dropped_links, unknown_fields, faults, changed, holds, needs;
+  int dropped_links, unknown_fields, unknown_types, faults, changed, holds, needs;
   SpBuffer checked; // SpChecked, for each entry
   uint32_t done;    // how many entries have had their turn
   uint32_t record;

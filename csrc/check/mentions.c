@@ -148,7 +148,7 @@ bool sp_check_link(SpChecker *checker, const SpField *field, const SpToken *toke
   return false;
 }
 
-enum { LOOKED_UP = 1, A_CONSTANT = 2, A_RESOURCE = 4, A_CLASS_ALONE = 8 };
+enum { LOOKED_UP = 1, A_CONSTANT = 2, A_RESOURCE = 4, A_TYPE = 8, A_CLASS_ALONE = 16, REPORTED = 32 };
 
 // What the game has registered under the token's name. Where there is no registry, names are not checked.
 static unsigned look_up_name(SpChecker *checker, const SpToken *token) {
@@ -162,13 +162,13 @@ static unsigned look_up_name(SpChecker *checker, const SpToken *token) {
       sp_push_id(L, &token->scalar);
       *known |= sp_gettable(L, -2) == LUA_TNIL ? 0 : A_CONSTANT << i;
     }
-    if ((*known & A_CLASS_ALONE) && sp_flag_field(L, lua_gettop(L), "decode")) {
-      *known ^= A_CLASS_ALONE;
+    if ((*known & A_TYPE) && !sp_flag_field(L, lua_gettop(L), "decode")) {
+      *known |= A_CLASS_ALONE;
     }
     *known |= LOOKED_UP;
     lua_settop(L, top);
   }
-  return *known ? *known : A_CONSTANT | A_RESOURCE;
+  return *known ? *known : A_CONSTANT | A_RESOURCE | A_TYPE;
 }
 
 bool sp_check_name(SpChecker *checker, const SpField *field, const SpToken *token) {
@@ -187,11 +187,32 @@ bool sp_check_name(SpChecker *checker, const SpField *field, const SpToken *toke
   return drop(checker, NULL, &line, checker->refuses_unknown ? "" : NULL);
 }
 
+static void note_unknown_type(SpChecker *checker, const SpToken *token) {
+  lua_State *L = checker->L;
+  if (checker->refuses_unknown_types) {
+    SpMessage message;
+    sp_check_locate(checker, &message, checker->depth);
+    sp_say(&message, "unknown type ");
+    sp_say_scalar(&message, &token->scalar);
+    sp_say(&message, ": the game has not registered it; if it was renamed, give its earlier name as was");
+    sp_check_fault(checker, &message);
+  } else if (!(checker->names.data[token->number] & REPORTED)) {
+    checker->names.data[token->number] |= REPORTED;
+    sp_push_id(L, &token->scalar);
+    lua_pushboolean(L, true);
+    lua_rawset(L, checker->unknown_types);
+  }
+}
+
 bool sp_check_typed(SpChecker *checker, const SpField *field, const SpToken *token, SpPlace place) {
   if (field && (field->type != SP_FIELD_TYPED || !sp_may_choose(field, &token->scalar))) {
     sp_check_expected(checker, field->expected, token);
   }
-  if (place == SP_IN_DATA && !(look_up_name(checker, token) & A_CLASS_ALONE)) {
+  unsigned known = place == SP_IN_DATA ? look_up_name(checker, token) : A_TYPE | A_CLASS_ALONE;
+  if (!(known & A_TYPE)) {
+    note_unknown_type(checker, token);
+  }
+  if (!(known & A_CLASS_ALONE)) {
     return false;
   }
   SpCursor ahead = checker->cursor;

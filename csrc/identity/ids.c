@@ -24,7 +24,7 @@ bool sp_identity_push(const SpIdentity *identity, const char *name, int key) {
   lua_State *L = identity->L;
   lua_getfield(L, identity->table, name);
   lua_pushvalue(L, key);
-  bool found = sp_rawget(L, -2) != LUA_TNIL;
+  bool found = sp_gettable(L, -2) != LUA_TNIL; // not raw: see lua/savepoint/value/lookalikes.lua
   lua_remove(L, -2);
   return found;
 }

@@ -1,6 +1,7 @@
 // The IDs of the objects that a walk finds. Own IDs come first, and a generated one gives way to them.
 #include "base/prefetch.h"
 #include "identity/identity.h"
+#include "value/built_in.h"
 
 static const SpKind *kind_of(const SpFinder *finder, uint32_t number) {
   return sp_kind_numbered(finder, sp_entry(finder->image, number)->kind);
@@ -70,7 +71,14 @@ static SP_APART void refuse_nameless(const SpFinder *finder, uint32_t number) {
   SpMessage message;
   sp_message_start(&message);
   sp_say_entry_and_place(&message, finder->image, number);
-  sp_fail(L, "invalid", "%s: it cannot be spawned, so it needs a %s of its own%s", message.text,
+  sp_say(&message, ": ");
+  lua_rawgeti(L, finder->objects, (int)number + 1);
+  int object = lua_gettop(L);
+  if (sp_entry(finder->image, number)->kind == 0 &&
+      sp_say_advice(&message, L, "for_kindless", object, sp_push_field(L, finder->identity.table, "classes"))) {
+    sp_fail(L, "invalid", "%s", message.text);
+  }
+  sp_fail(L, "invalid", "%sit cannot be spawned, so it needs a %s of its own%s", message.text,
           lua_tostring(L, finder->identity.id_key),
           sp_entry(finder->image, number)->kind > 0
               ? ""

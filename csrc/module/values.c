@@ -1,5 +1,6 @@
 // Values to and from bytes. Every function takes (value or bytes, registry, limits, ...). sp_reader_open says what
 // else may stand for the registry.
+#include "base/class_name.h"
 #include "module/functions.h"
 #include "store/frame.h"
 #include "value/built_in.h"
@@ -210,6 +211,14 @@ static int quote(lua_State *L) {
   return 1;
 }
 
+// class_name(value): nil where nothing knows it.
+static int class_name(lua_State *L) {
+  if (!sp_push_class_name(L, 1)) {
+    lua_pushnil(L);
+  }
+  return 1;
+}
+
 // sorted(list, key): a copy of the list in the order of its scalars, or of each item's `key`, in any locale.
 static int sorted(lua_State *L) {
   lua_settop(L, 2);
@@ -255,6 +264,7 @@ void sp_add_value_functions(lua_State *L) {
                                        {"to_json", to_json},
                                        {"to_id", to_id},
                                        {"quote", quote},
+                                       {"class_name", class_name},
                                        {"sorted", sorted},
                                        {"call_decode", sp_call_decode},
                                        {"call_finish", sp_call_finish},

@@ -72,3 +72,16 @@ bool sp_push_bind_data(lua_State *L, int index) {
   lua_settop(L, top + is_bind);
   return is_bind;
 }
+
+bool sp_say_advice(SpMessage *message, lua_State *L, const char *function, int index, int classes) {
+  int top = lua_gettop(L);
+  sp_push_built_in(L);
+  sp_push_field(L, sp_push_field(L, top + 1, "advice"), function);
+  lua_pushvalue(L, index);
+  lua_pushvalue(L, classes);
+  lua_call(L, 2, 1);
+  bool has_any = lua_isstring(L, -1);
+  sp_say(message, "%s", has_any ? lua_tostring(L, -1) : "");
+  lua_settop(L, top);
+  return has_any;
+}

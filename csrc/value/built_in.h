@@ -3,7 +3,7 @@
 #ifndef SP_BUILT_IN_H
 #define SP_BUILT_IN_H
 
-#include "base/scalar.h"
+#include "base/message.h"
 
 #define SP_BIND_TYPE "savepoint.bind"
 
@@ -23,9 +23,12 @@ const char *sp_weak_type(lua_State *L);
 void sp_push_weak_metatable(lua_State *L, const char *type);
 
 // Pushes the table that the core shares with lua/savepoint/value. Its `binds` has the data of each bind, and its
-// `decoding` is that module.
+// `decoding` and `advice` are those modules.
 void sp_push_built_in(lua_State *L);
 // Pushes the data of the function at the absolute `index` and returns true, if it is a bind.
 bool sp_push_bind_data(lua_State *L, int index);
+// Says what that function of advice.lua returns for the value at `index`, and returns whether it has anything to say.
+// `classes` is where the registered classes are, or nil. Both are absolute.
+bool sp_say_advice(SpMessage *message, lua_State *L, const char *function, int index, int classes);
 
 #endif

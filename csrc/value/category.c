@@ -28,7 +28,7 @@ static uint32_t learn_metatable(SpCategories *categories, lua_State *L, int inde
   uint32_t known = 1 + (uint32_t)(sort < 0 ? SP_IS_FOREIGN : sort == SP_TAGGED_SORTS ? SP_IS_PLAIN : sort);
   if (sort < 0 && categories->types) {
     lua_pushvalue(L, -1);
-    if (sp_rawget(L, categories->types) == LUA_TNIL) {
+    if (sp_gettable(L, categories->types) == LUA_TNIL) { // not raw: see lua/savepoint/value/lookalikes.lua
       lua_pop(L, 1);
     } else {
       known = FIRST_TYPE + (uint32_t)sp_lazy_list_add(L, categories->anchors);
@@ -47,6 +47,10 @@ static SpCategory unpack_type(lua_State *L, int index, int type) {
   lua_getfield(L, -1, "name");
   bool encoded = sp_getfield(L, -2, "encode") != LUA_TNIL;
   bool has_identity = encoded && sp_flag_field(L, -3, "identity");
+  if (!encoded) {
+    lua_pop(L, 1);
+    lua_getfield(L, -2, "trim");
+  }
   lua_remove(L, -3);
   if (encoded) {
     return has_identity ? SP_IS_UNIQUE : SP_IS_ENCODED;
@@ -54,6 +58,9 @@ static SpCategory unpack_type(lua_State *L, int index, int type) {
   if (type != LUA_TTABLE) {
     lua_pop(L, 2);
     return SP_IS_FOREIGN;
+  }
+  if (!lua_isnil(L, -1)) {
+    return SP_IS_TRIMMED;
   }
   lua_pop(L, 1);
   lua_pushvalue(L, index);

@@ -16,6 +16,7 @@ typedef enum {
   SP_IS_CLASSED,           // the table itself
   SP_IS_ENCODED,           // the type's encode function
   SP_IS_UNIQUE,            // the same, for a type with identity
+  SP_IS_TRIMMED,           // a function that copies the table without its class library's keys
   // These push nothing.
   SP_IS_PLAIN,
   SP_IS_FOREIGN

@@ -191,7 +191,7 @@ bool sp_read_typed(SpReader *reader, SpSavedAs saved_as) {
   int name = lua_gettop(L) - 1;
   bool is_placeholder = false;
   lua_pushvalue(L, name);
-  if (reader->types && sp_rawget(L, reader->types) != LUA_TNIL) {
+  if (reader->types && sp_gettable(L, reader->types) != LUA_TNIL) {
     is_placeholder = push_registered(reader, name, name + 2, saved_as);
   } else {
     SpScalar text = sp_to_scalar(L, name);

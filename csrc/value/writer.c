@@ -5,6 +5,7 @@
 void sp_writer_open(SpWriter *writer, lua_State *L, int registry) {
   writer->L = L;
   writer->format = 1;
+  writer->registry = registry;
   writer->anchors = sp_lazy_list(L);
   writer->spilled = sp_lazy_list(L);
   if (writer->options.holds_foreign) {
@@ -168,17 +169,16 @@ bool sp_is_new(SpWriter *writer, int table, int mention) {
   return is_new(writer, table, mention);
 }
 
-static const char *advice_for(const SpWriter *writer, int type) {
-  if (type == LUA_TFUNCTION || type == LUA_TTHREAD) {
-    return ": leave it out, or register it as a constant";
+static SP_APART void refuse_foreign(SpWriter *writer, int index) {
+  lua_State *L = writer->L;
+  SpMessage why;
+  sp_message_start(&why);
+  if (!writer->options.holds_foreign) {
+    const char *advice = writer->client.write_object ? "in_world" : "in_value";
+    sp_say_advice(&why, L, advice, index, sp_push_field(L, writer->registry, "classes"));
+    lua_pop(L, 1);
   }
-  if (type != LUA_TTABLE) {
-    return ": register a type with encode and decode for it, or register it as a constant";
-  }
-  return writer->client.write_object
-             ? " with an unregistered metatable: register its class as a kind or a type, or the table as a constant"
-             : " with an unregistered metatable: register its class as a type, or the table as a constant; "
-               "for a world's object, put its ID or a savepoint.ref here";
+  sp_refuse_value(writer, index, why.text);
 }
 
 bool sp_begin_reference(SpWriter *writer, int index, int type, const void *metatable, bool copy) {
@@ -196,7 +196,7 @@ bool sp_begin_reference(SpWriter *writer, int index, int type, const void *metat
     return false;
   }
   if (category == SP_IS_FOREIGN) {
-    sp_refuse_value(writer, index, advice_for(writer, type));
+    refuse_foreign(writer, index);
     return false;
   }
   bool opens = copy || is_new(writer, index, index);

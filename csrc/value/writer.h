@@ -40,7 +40,7 @@ struct SpWriter {
   SpCategories categories;
   SpKeyOrder key_order;
   SpLazyList anchors, spilled, held;
-  int handler;
+  int registry, handler;
   bool runs_game_code;   // so tables may change, or be collected, under the walk
   bool writes_one_value; // and not a world's records, whose outermost keys come again and again
   int visited;           // during sp_walk_again, a set of the tables that it has been through

@@ -5,9 +5,6 @@
 // A typed value inside itself nests without end, so it is only looked for past this depth.
 enum { SUSPICIOUS_DEPTH = 32 };
 
-// The format that brought binds, weak tables and values with identity.
-enum { FORMAT_OF_BINDS = 2 };
-
 void sp_write_named(SpWriter *writer, int index, SpCategory category) {
   lua_State *L = writer->L;
   int slot = lua_gettop(L);
@@ -172,6 +169,18 @@ static bool begin_by_table(SpWriter *writer, int index, SpPlace place) {
   return true;
 }
 
+// For an instance of a class alone, whose library has keys of its own on it.
+static bool begin_trimmed(SpWriter *writer, int index) {
+  put_type(writer);
+  if (!sp_is_new(writer, index, index)) {
+    return false;
+  }
+  lua_pushvalue(writer->L, index);
+  lua_call(writer->L, 1, 1);
+  open_typed(writer, index, SP_IS_CLASSED, 0);
+  return true;
+}
+
 // Leaves what `encode` returned as a plain table that stands for nothing else.
 static void box_unless_plain(SpWriter *writer) {
   lua_State *L = writer->L;
@@ -219,13 +228,15 @@ bool sp_begin_typed(SpWriter *writer, int index, SpCategory category) {
   SpScalar name = sp_to_scalar(L, -2);
   SpPlace place = sp_place_of_type(&name);
   bool opens = false;
-  if (place != SP_IN_DATA || category == SP_IS_UNIQUE) {
-    writer->format = FORMAT_OF_BINDS;
+  if (place != SP_IN_DATA || category >= SP_IS_UNIQUE) {
+    writer->format = 2; // a reader of format 1 would not give it back as it was
   }
   if (name.type != SP_STRING) {
     sp_refuse_value(writer, index, " that is tagged with no type name");
   } else if (category == SP_IS_UNIQUE) {
     opens = begin_unique(writer, index);
+  } else if (category == SP_IS_TRIMMED) {
+    opens = begin_trimmed(writer, index);
   } else if (category == SP_IS_CLASSED || (place != SP_IN_DATA && is_bare_table(L, -1))) {
     opens = begin_by_table(writer, index, place);
   } else {

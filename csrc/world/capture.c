@@ -1,5 +1,6 @@
 // The walk of live objects, from the roots down through their children, into an image.
 #include "base/prefetch.h"
+#include "value/built_in.h"
 #include "world/walk.h"
 #include "world/world.h"
 
@@ -32,7 +33,9 @@ static SP_APART void refuse_root(const SpIdentity *identity, int root, int posit
     sp_say(&message, ",");
   }
   if (sp_look_up(L, root, identity->kind_key, false) == LUA_TNIL) {
-    sp_fail(L, "invalid", "%s is no object: register its kind, or give it a get_save_data", message.text);
+    sp_say(&message, " is no object: ");
+    sp_say_advice(&message, L, "for_root", root, sp_push_field(L, sp_push_field(L, REQUEST, "registry"), "classes"));
+    sp_fail(L, "invalid", "%s", message.text);
   }
   sp_say(&message, " is no object: its save_kind, ");
   sp_say_value(&message, L, -1);

@@ -12,6 +12,11 @@ local state = require("savepoint.world.state")
 ---@class savepoint.World
 local World = {}
 
+--- In `world:constant("items", require "items")` the third argument is a path, since `require` returns two values.
+local function if_table(options)
+  return type(options) == "table" and options or nil
+end
+
 --- Registers a kind of object, or replaces it.
 ---@param name string
 ---@param spec savepoint.KindSpec?
@@ -25,7 +30,7 @@ end
 function World:type(name, spec)
   local own = state.of_idle(self, "type")
   local class = type(spec) == "table" and (spec.metatable or spec.class)
-  local kind = type(class) == "table" and kinds.of_metatable(own.identity, classes.metatable(class))
+  local kind = type(class) == "table" and kinds.registered_with(own.identity, classes.metatable(class))
   if kind then
     failure.usage_error("type %s: its class is already kind %s", core.quote(name), core.quote(kind.name))
   end
@@ -36,9 +41,10 @@ end
 ---@generic T
 ---@param name string
 ---@param value T
+---@param spec savepoint.ConstantSpec?
 ---@return T
-function World:constant(name, value)
-  registry.add_constant(state.of_idle(self, "constant").registry, "constant", name, value)
+function World:constant(name, value, spec)
+  registry.add_constant(state.of_idle(self, "constant").registry, "constant", name, value, if_table(spec))
   return value
 end
 
@@ -50,7 +56,7 @@ end
 ---@return T
 function World:constant_tree(name, tree, options)
   local own = state.of_idle(self, "constant_tree")
-  constant_trees.add(own.registry, name, tree, options, function(value)
+  constant_trees.add(own.registry, name, tree, if_table(options), function(value)
     return kinds.is_object(own.identity, value)
   end)
   return tree

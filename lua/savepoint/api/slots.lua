@@ -150,7 +150,7 @@ end
 ---@param given table?
 ---@return savepoint.SlotSave
 local function plan_save(own, call, rules, name, world, given)
-  local world_state = state_of_world.of_idle(world, call)
+  local world_state = state_of_world.of_argument(world, call)
   local options = tables.merge(world_options.of_call(world_state, call, given, rules))
   options.format = given and given.format or own.format or options.format or "binary"
   name = rules.keep and ring.name(options.folder, 1) or name
@@ -252,7 +252,7 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 function Slots:load(name, world, options)
-  local own, world_state = state_of(self, "load"), state_of_world.of_idle(world, "load")
+  local own, world_state = state_of(self, "load"), state_of_world.of_argument(world, "load")
   local resolved = world_options.of_call(world_state, "load", options, world_options.LOAD_RULES)
   local slot, message, code = idle_slot(own, "load", name)
   if not slot then

@@ -137,8 +137,10 @@ function failure.call_hook(name, hook, ...)
   return first, second
 end
 
+--- Whether code from this source is the library's.
 ---@param source string
-local function is_own(source)
+---@return any
+function failure.is_own(source)
   local is_beside = source:sub(1, #OWN_FILES) == OWN_FILES and source:find("^[/\\.]", #OWN_FILES + 1)
   return source == "=[C]" or source == OWN_SOURCE or is_beside
 end
@@ -147,7 +149,7 @@ end
 ---@param pattern string
 function failure.usage_error(pattern, ...)
   local level = 2
-  while debug.getinfo(level + 1, "S") and is_own(debug.getinfo(level, "S").source) do
+  while debug.getinfo(level + 1, "S") and failure.is_own(debug.getinfo(level, "S").source) do
     level = level + 1
   end
   error("savepoint: " .. pattern:format(...), level)

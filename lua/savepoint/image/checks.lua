@@ -13,6 +13,7 @@ local views = require("savepoint.image.views")
 ---@field partial? boolean Parents and links may lead out of the image.
 ---@field drops_dangling? boolean
 ---@field refuses_unknown? boolean
+---@field refuses_unknown_types? boolean
 ---@field taken? table<integer, integer> In a replay: entries that their owners lose. Each has 0, or that owner.
 
 --- What a check adds to a view. A holder is a record's entry, or a negative number for a table that is shared.
@@ -20,6 +21,7 @@ local views = require("savepoint.image.views")
 ---@field edits? userdata What its reader will change.
 ---@field dropped_links string[]
 ---@field unknown_fields table<string, true>
+---@field unknown_types table<string, true> With a registry.
 ---@field holders table<integer, integer> Of a load: who owns an entry, where the image does not say or is partial.
 ---@field loose integer[] Of a load: the objects that their parents do not have under an owning key.
 ---@field faults table<integer, string> Of a trial, by holder.

@@ -1,5 +1,6 @@
 -- Values and paths as short lines of text, safe to print.
 
+local binds = require("savepoint.value.binds")
 local core = require("savepoint.core")
 
 local TAGS = {
@@ -8,9 +9,17 @@ local TAGS = {
   [core.metatables.resource] = { name = "resource", key = "$resource" },
 }
 local TYPED = core.metatables.typed
+local BIND = "savepoint.bind"
+local DOTTED_NAME = "^[A-Za-z_][A-Za-z0-9_]*%.[A-Za-z0-9_]+$"
 local USUAL_ROOM = 72
 local LEAST_STRING = 24
 local STEPS_AT_EACH_END = 32
+
+--- The writing of one value.
+---@class savepoint.Writing
+---@field [table] true The tables that it is inside.
+---@field is_cut? boolean Something has been left out.
+---@field known_keys? table What `notation.keys` remembers.
 
 local notation = {}
 
@@ -47,30 +56,40 @@ end
 
 ---@param text string
 ---@param room number
-local function write_string(text, room)
+---@param open savepoint.Writing
+local function write_string(text, room, open)
   local length = math.max(room, LEAST_STRING)
   if #text <= length then
     return core.quote(text)
   end
+  open.is_cut = true
   local start = text:sub(1, length):gsub("[\194-\244][\128-\191]*$", "")
   return ("%s... (%d bytes)"):format(core.quote(start), #text)
+end
+
+--- As a name, but `love.Body` needs no quotes either.
+---@param name any
+local function write_class(name)
+  return type(name) == "string" and #name <= USUAL_ROOM and name:match(DOTTED_NAME) or notation.name(name)
 end
 
 local write_value
 
 ---@param key any
 ---@param room number
----@param open table<table, true>
+---@param open savepoint.Writing
 local function write_key(key, room, open)
   return rawequal(notation.name(key), key) and key or "[" .. write_value(key, room, open) .. "]"
 end
 
 --- How many items a table starts with, and its other keys in order.
 ---@param entries table
+---@param memory table? where to remember those of a large table
 ---@return integer
 ---@return any[]
-function notation.keys(entries)
-  local known = known_keys and known_keys[entries]
+function notation.keys(entries, memory)
+  memory = memory or known_keys
+  local known = memory and memory[entries]
   if known then
     return known.length, known.keys
   end
@@ -88,29 +107,30 @@ function notation.keys(entries)
   for position, other in ipairs(others) do
     others[position] = other.key
   end
-  if known_keys and length + #others > USUAL_ROOM then
-    known_keys[entries] = { length = length, keys = others }
+  if memory and length + #others > USUAL_ROOM then
+    memory[entries] = { length = length, keys = others }
   end
   return length, others
 end
 
 ---@param entries table
 ---@param room number
----@param open table<table, true> the tables that this one is inside
+---@param open savepoint.Writing
 local function write_table(entries, room, open)
   if rawequal(next(entries), nil) then
     return "{}"
   elseif open[entries] then
     return "<cycle>"
   elseif room <= 0 then
+    open.is_cut = true
     return "{...}"
   end
   open[entries] = true
-  local parts, length, keys = {}, notation.keys(entries)
+  local parts, length, keys = {}, notation.keys(entries, open.known_keys)
   room = room - 4
   for position = 1, length + #keys do
     if room <= 0 and position > 1 then
-      parts[position] = ("... %d more"):format(length + #keys - position + 1)
+      parts[position], open.is_cut = ("... %d more"):format(length + #keys - position + 1), true
       break
     end
     local key = position <= length and position or keys[position - length]
@@ -122,19 +142,69 @@ local function write_table(entries, room, open)
   return "{ " .. table.concat(parts, ", ") .. " }"
 end
 
+---@param data table
+---@param room number
+---@param open savepoint.Writing
+local function write_bind(data, room, open)
+  if open[data] then
+    return "<cycle>"
+  end
+  local count, parts = rawget(data, "n"), {}
+  open[data] = true
+  for position = 1, type(count) == "number" and count or 0 do
+    if room <= 0 then
+      parts[position], open.is_cut = "...", true
+      break
+    end
+    parts[position] = write_value(rawget(data, position), room - #"bind()", open)
+    room = room - #parts[position] - 2
+  end
+  open[data] = nil
+  return "bind(" .. table.concat(parts, ", ") .. ")"
+end
+
+--- The table that a value shows the entries of, if it does, and what stands before and after them.
+---@param value any
+---@return table?
+---@return string before
+---@return string after
+function notation.contents(value)
+  local before, after = "", ""
+  if getmetatable(value) == TYPED then
+    local name = rawget(value, "$type")
+    before, after = write_class(name) .. "(", ")"
+    value = name ~= BIND and rawget(value, "value")
+  end
+  if type(value) ~= "table" or notation.is_name(value) or getmetatable(value) == TYPED then
+    return nil, before, after
+  end
+  local class = core.class_name(value)
+  return value, class and before .. write_class(class) .. " " or before, after
+end
+
 --- Every level uses up room, which bounds the recursion.
 function write_value(value, room, open)
-  local tag = TAGS[getmetatable(value)]
+  local tag, is_typed = TAGS[getmetatable(value)], getmetatable(value) == TYPED
+  local bound = is_typed and rawget(value, "$type") == BIND and rawget(value, "value") or binds.data(value)
   if tag then
     return ("%s(%s)"):format(tag.name, core.quote(rawget(value, tag.key)))
-  elseif getmetatable(value) == TYPED then
-    local name = notation.name(rawget(value, "$type"))
-    return ("%s(%s)"):format(name, room > 0 and write_value(rawget(value, "value"), room - #name - 2, open) or "...")
-  elseif type(value) == "table" then
-    return write_table(value, room, open)
+  elseif type(bound) == "table" then
+    return write_bind(bound, room, open)
+  elseif type(value) ~= "table" then
+    return type(value) == "string" and write_string(value, room, open) or core.quote(value)
   end
-  return type(value) == "string" and write_string(value, room) or core.quote(value)
+  local entries, before, after = notation.contents(value)
+  if is_typed and room <= 0 then
+    open.is_cut = true
+    return before .. "..." .. after
+  end
+  room = room - #before - #after
+  return before .. (entries and write_table(entries, room, open) or write_value(value.value, room, open)) .. after
 end
+
+--- For a caller that lays a value out over several lines: `write_value` and `write_key`.
+---@type table<"value"|"key", fun(value: any, room: number, open: savepoint.Writing): string>
+notation.write = { value = write_value, key = write_key }
 
 --- A value much as Lua would write it, cut off soon after `room` bytes.
 ---@param value any

@@ -9,8 +9,10 @@ local MOST_LINES = 40
 local MOST_DROPPED_LINKS = 10
 local REPORT_VALUES =
   { "name", "saved_at", "fingerprint", "meta", "ids", "recovered_from", "recovered_because", "set_aside" }
-local REPORT_LISTS =
-  { "spawned", "removed", "kept", "skipped", "unknown_kinds", "unknown_fields", "migrations", "dropped_links" }
+local REPORT_LISTS = {
+  "spawned", "removed", "kept", "skipped", "unknown_kinds", "unknown_types", "unknown_fields", "migrations",
+  "dropped_links",
+}
 
 local printing = {}
 

@@ -130,7 +130,10 @@ end
 ---@return savepoint.LoadReport
 function loading.import(state, options, source)
   -- A prefab belongs to no level, and is never the whole roster.
-  local relaxed = { unknown = options.unknown, dangling = options.dangling, limits = options.limits }
+  local relaxed = {
+    unknown = options.unknown, unknown_types = options.unknown_types, dangling = options.dangling,
+    limits = options.limits,
+  }
   return (state_of_world.exclusively(state, "import", loading.run, relaxed, source, PLANNING_AN_IMPORT))
 end
 

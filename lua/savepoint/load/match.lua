@@ -29,6 +29,7 @@ local function request_for(load)
     partial = load.partial,
     drops_dangling = options.dangling == "drop",
     refuses_unknown = options.unknown == "error" or options.strict,
+    refuses_unknown_types = options.unknown_types == "error",
   }
 end
 
@@ -113,6 +114,7 @@ function match.check(load)
   end
   checks.run(load.scope, saved, request_for(load))
   report.dropped_links = saved.dropped_links
+  report.unknown_types = next(saved.unknown_types) and tables.sorted_keys(saved.unknown_types) or {}
   report.unknown_fields = next(saved.unknown_fields) and tables.sorted_keys(saved.unknown_fields) or {}
 end
 

@@ -2,6 +2,7 @@
 
 local changes_since = require("savepoint.schema.changes")
 local core = require("savepoint.core")
+local earlier_names = require("savepoint.value.earlier_names")
 local failure = require("savepoint.base.failure")
 local headers = require("savepoint.image.headers")
 local limits = require("savepoint.base.limits")
@@ -20,6 +21,7 @@ local variants = require("savepoint.schema.variants")
 ---@field kept savepoint.Id[] Live objects that the save lacks, and that stay.
 ---@field skipped savepoint.Id[] Records, and resources by name, that were not loaded.
 ---@field unknown_kinds string[]
+---@field unknown_types string[] Their values have loaded as tagged tables.
 ---@field unknown_fields string[] As "Kind.field".
 ---@field dropped_links string[]
 ---@field migrations integer[] The versions whose migrations ran.
@@ -110,10 +112,15 @@ end
 ---@param load savepoint.Load
 local function find_resources(load)
   local image, declared = load.saved.image, load.header.schema or {}
+  local count, source_of = load.imports and 0 or image:counts(), {}
+  for entry = 1, count do -- a record under the present name comes before one under an earlier name
+    local name = earlier_names.present(load.state.registry.resource_values, image:id(entry) --[[@as string]])
+    source_of[name] = name ~= image:id(entry) and source_of[name] or entry
+  end
   load.resources = {}
-  for entry = 1, load.imports and 0 or image:counts() do
+  for present_name, entry in pairs(source_of) do
     local name = image:id(entry) --[[@as string]]
-    local resource = load.state.resources[name] ---@type savepoint.Kind?
+    local resource = load.state.resources[present_name] ---@type savepoint.Kind?
     if resource and resource.record then
       local changes = changes_since(resource, declared[schema.name_of_resource(name)], load.report.migrations[1] ~= nil)
       resource = variants.as_saved(resource, changes.sources)

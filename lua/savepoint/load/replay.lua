@@ -82,8 +82,8 @@ end
 ---@return integer[]
 local function list_left_alone(load)
   local live, is_saved, entries = load.live --[[@as savepoint.View]], {}, {}
-  for entry = 1, load.saved.image:counts() do
-    is_saved[load.saved.image:id(entry)] = true
+  for _, resource in pairs(load.resources) do
+    is_saved[resource.name] = true
   end
   for entry = 1, live.image:counts() do
     entries[#entries + 1] = not is_saved[live.image:id(entry)] and entry or nil

@@ -84,7 +84,7 @@ end
 ---@param mismatches string[]
 function compare_field(changes, field, saved, mismatches)
   mismatches = saved and saved.outdated and {} or mismatches
-  if saved and saved.type ~= field.type then
+  if saved and saved.type ~= field.type and not (field.is_typed and tables.set_of(field.choices)[saved.type]) then
     local line = "%s was %s and is now %s"
     mismatches[#mismatches + 1] = line:format(field.path, core.quote(saved.type), core.quote(field.type))
     saved = nil

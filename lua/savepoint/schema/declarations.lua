@@ -1,6 +1,7 @@
 -- A world's declared fields as plain data, which saves carry.
 
 local core = require("savepoint.core")
+local earlier_names = require("savepoint.value.earlier_names")
 local fingerprint = require("savepoint.schema.fingerprint")
 local limits = require("savepoint.base.limits")
 local tables = require("savepoint.base.tables")
@@ -39,7 +40,9 @@ end
 ---@param name string
 ---@return savepoint.Kind?
 function schema.declarer(state, name)
-  return state.identity.kind_by_name[name] or state.resources[name:match("^resource:(.*)")]
+  local resource = name:match("^resource:(.*)")
+  return state.identity.kind_by_name[name]
+    or resource and state.resources[earlier_names.present(state.registry.resource_values, resource)]
 end
 
 --- The world's declarations and their fingerprint. They are shared: copy before editing.

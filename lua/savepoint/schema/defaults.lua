@@ -1,6 +1,7 @@
 -- What a save gets for a declared field that it lacks: the field's default, or else its type's zero.
 
 local core = require("savepoint.core")
+local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
 local tables = require("savepoint.base.tables")
 
@@ -53,6 +54,8 @@ local function make(field, names)
   end
   if field.of or field.fields then
     return zero
+  elseif names and names.types[field.type].allocate then
+    return (failure.call_hook("a default's allocator", names.types[field.type].allocate))
   elseif names then
     return setmetatable(zero, names.types[field.type].metatable)
   end

@@ -34,6 +34,7 @@ local tables = require("savepoint.base.tables")
 ---@field fields? table<string, savepoint.Field>
 ---@field names? string[] Of `fields`, in order.
 ---@field choices any[]
+---@field is_typed boolean Its type is a registered one, whose names are its choices.
 ---@field was string[]
 ---@field optional boolean
 ---@field has_zero boolean
@@ -201,6 +202,17 @@ local function check_claims(call, record)
   end
 end
 
+--- The names that its values may have in a save.
+---@param names savepoint.Registry
+---@param name string
+---@return string[]
+local function names_of_type(names, name)
+  local registered = names.types[name]
+  return tables.filter(tables.append({ registered.name }, registered.was), function(earlier)
+    return names.types[earlier] == registered
+  end)
+end
+
 ---@param names savepoint.Registry
 ---@param spec string|table
 ---@param path string
@@ -232,8 +244,8 @@ local function parse(names, spec, path, depth, name)
     end
   end
   local is_built_in = BY_TYPE[spec.type] ~= nil
-  field.choices = is_built_in and fields.listed(spec.one_of or spec.kind) or { spec.type }
-  field.has_default = has_default(spec)
+  field.choices = is_built_in and fields.listed(spec.one_of or spec.kind) or names_of_type(names, spec.type)
+  field.is_typed, field.has_default = not is_built_in, has_default(spec)
   field.optional = spec.optional or spec.weak or spec.type == "any" and not field.has_default
   field.length, field.tag = core.to_id(spec.length), core.to_id(spec.tag)
   field.of = spec.of and parse(names, spec.of, path .. "[]", depth + 1)

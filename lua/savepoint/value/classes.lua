@@ -37,7 +37,22 @@ end
 ---@param class table?
 ---@return string[]
 function classes.library_keys(class)
-  return { class and classes.allocator(class) and "class" or nil }
+  if not (class and classes.allocator(class)) then
+    return {}
+  end
+  return rawget(class, "__instanceDict") and { "class" } or { "class", "super" }
+end
+
+--- Whether a metatable has something in it, but nothing besides metamethods.
+---@param metatable table
+---@return boolean
+function classes.has_only_metamethods(metatable)
+  for key in next, metatable do
+    if type(key) ~= "string" or not key:find("^__[A-Za-z0-9_]+$") then
+      return false
+    end
+  end
+  return next(metatable) ~= nil
 end
 
 return classes

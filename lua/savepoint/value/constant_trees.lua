@@ -3,6 +3,7 @@
 local arguments = require("savepoint.base.arguments")
 local binds = require("savepoint.value.binds")
 local core = require("savepoint.core")
+local earlier_names = require("savepoint.value.earlier_names")
 local failure = require("savepoint.base.failure")
 local refs = require("savepoint.value.refs")
 local registry = require("savepoint.value.registry")
@@ -61,16 +62,14 @@ end
 ---@param names savepoint.Registry
 local function start_trees(names)
   names.trees = {}
-  setmetatable(names.constants, {
-    __index = function(_, path)
-      for _, name in ipairs(tables.sorted_keys(names.trees)) do
-        local value = follow(names.trees[name][1], path)
-        if value then
-          return value
-        end
+  earlier_names.fall_back_on(names.constants, function(path)
+    for _, name in ipairs(tables.sorted_keys(names.trees)) do
+      local value = follow(names.trees[name][1], path)
+      if value then
+        return value
       end
-    end,
-  })
+    end
+  end)
 end
 
 ---@param first string

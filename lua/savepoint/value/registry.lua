@@ -3,10 +3,14 @@
 local arguments = require("savepoint.base.arguments")
 local classes = require("savepoint.value.classes")
 local core = require("savepoint.core")
+local earlier_names = require("savepoint.value.earlier_names")
 local failure = require("savepoint.base.failure")
+local lookalikes = require("savepoint.value.lookalikes")
 local tables = require("savepoint.base.tables")
 
-require("savepoint.value.decoding") -- the core calls it, wherever it reads with a registry
+-- The core calls these two.
+require("savepoint.value.advice")
+require("savepoint.value.decoding")
 
 ---@class savepoint.TypeSpec
 ---@field class? any The class; for a userdata its metatable; under LuaJIT, an FFI ctype too.
@@ -15,22 +19,29 @@ require("savepoint.value.decoding") -- the core calls it, wherever it reads with
 ---@field decode? fun(data: any): any Turns that back.
 ---@field identity? boolean A value that is mentioned twice is encoded once, and loads as one value.
 ---@field finish? fun(value: any, data: any) Runs after decode, once a cycle through the data has closed.
+---@field was? string|string[] Earlier names.
+
+---@class savepoint.ConstantSpec
+---@field was? string|string[] Earlier names.
 
 ---@class savepoint.Type
 ---@field name string
 ---@field quoted_name string
+---@field was string[]
 ---@field metatable? table
 ---@field encode? function
 ---@field decode? function
 ---@field identity? boolean
 ---@field finish? function
 ---@field allocate? function For a class alone, whose library must make its instances.
----@field library_keys? table<string, true> With that: the keys that are not saved.
+---@field library_keys? table<string, true> With that: the keys that are not saved,
+---@field trim? fun(instance: table): table and a copy without them.
 ---@field needs_decoder boolean
 
 ---@class savepoint.Registry
 ---@field types table<string, savepoint.Type>
----@field type_of table<table, savepoint.Type> By metatable. Earlier metatables stay, for instances that outlive a reload.
+---@field type_of table<table, savepoint.Type> By metatable. Earlier ones stay, for instances that outlive a reload.
+---@field classes savepoint.Classes Those of kinds too.
 ---@field ctype_of? fun(value: any): table?
 ---@field constants table<string, any>
 ---@field path_depths table<string, number> How many steps each name has that a tree of constants gave.
@@ -47,7 +58,9 @@ local TYPE_RULES = {
   decode = arguments.callable,
   identity = arguments.boolean,
   finish = arguments.callable,
+  was = arguments.name_or_names,
 }
+local CONSTANT_RULES = { was = arguments.name_or_names }
 
 local BUILT_IN_TYPES = tables.set_of({
   "savepoint.bind", "savepoint.weak", "savepoint.weak_keys", "savepoint.weak_values",
@@ -65,7 +78,45 @@ local registry = {}
 
 ---@return savepoint.Registry
 function registry.new()
-  return { types = {}, type_of = {}, constants = {}, path_depths = {}, resource_values = {}, runs_game_code = false }
+  return {
+    types = {}, type_of = {}, classes = setmetatable({}, WEAK_KEYS), constants = {}, path_depths = {},
+    resource_values = {}, runs_game_code = false,
+  }
+end
+
+--- Notes what a class is registered as, and lets an explicit metatable stand for its lookalikes in `by_metatable`.
+---@param names savepoint.Registry
+---@param sort "kind"|"type"
+---@param name string
+---@param spec { class: table?, metatable: table? }
+---@param by_metatable table<table, any>
+---@return table[] tables that are the class's own, and so no instances
+function registry.add_class(names, sort, name, spec, by_metatable)
+  local own, given = { spec.metatable or classes.metatable(spec.class), spec.class }, spec.metatable
+  if given then
+    lookalikes.add(names, by_metatable, given)
+    local methods = classes.has_only_metamethods(given) and rawget(given, "__index")
+    own[#own + 1] = type(methods) == "table" and not names.classes[methods] and methods or nil
+  end
+  for _, class in ipairs(own) do
+    names.classes[class] = { sort = sort, name = name }
+  end
+  return own
+end
+
+--- For a class alone, whose library must make its instances.
+---@param registered savepoint.Type
+---@param class table
+local function use_library(registered, class)
+  local keys = tables.set_of(classes.library_keys(class))
+  registered.allocate, registered.library_keys, registered.needs_decoder = classes.allocator(class), keys, true
+  function registered.trim(instance)
+    local copy = tables.merge(instance)
+    for key in next, keys do
+      copy[key] = nil
+    end
+    return copy
+  end
 end
 
 --- All cdata share one metatable, so the core asks a function.
@@ -103,6 +154,7 @@ function registry.add_type(names, call, name, spec)
   local registered = {
     name = name,
     quoted_name = core.quote(name),
+    was = earlier_names.check(names.types, call, name, spec.was),
     encode = spec.encode,
     decode = spec.decode,
     identity = spec.identity,
@@ -113,13 +165,21 @@ function registry.add_type(names, call, name, spec)
     add_ctype(names, spec.class, registered)
   else
     registered.metatable = spec.metatable or classes.metatable(spec.class)
-    local other = names.type_of[registered.metatable]
+    local other = rawget(names.type_of, registered.metatable)
     if other and other.name ~= name and names.types[other.name] == other then
-      failure.usage_error("%s: its class is already type %s", call, core.quote(other.name))
+      if not tables.set_of(registered.was)[other.name] then
+        failure.usage_error("%s: its class is already type %s", call, other.quoted_name)
+      end
+      names.types[other.name] = nil
     end
     names.type_of[registered.metatable] = registered
+    registry.add_class(names, "type", name, spec, names.type_of)
+    if spec.class and not spec.encode and classes.allocator(spec.class) then
+      use_library(registered, spec.class)
+    end
   end
   names.types[name] = registered
+  earlier_names.add(names.types, name, registered.was)
   names.runs_game_code = names.runs_game_code or spec.encode ~= nil
 end
 
@@ -161,11 +221,17 @@ end
 ---@param call string
 ---@param name string
 ---@param value any
-function registry.add_constant(names, call, name, value)
+---@param spec savepoint.ConstantSpec?
+function registry.add_constant(names, call, name, value, spec)
   arguments.check(call, "a constant's name", name, arguments.name)
   arguments.check(call, "constant " .. core.quote(name), value, CONSTANT)
   if registry.is_resource(names, value) then
     failure.usage_error("%s: constant %s is already a resource", call, core.quote(name))
+  end
+  if spec then
+    call = "constant " .. core.quote(name)
+    local was = arguments.options(call, spec, CONSTANT_RULES, "key").was
+    earlier_names.add(names.constants, name, earlier_names.check(names.constants, call, name, was))
   end
   names.constants[name], names.path_depths[name] = value, nil
   registry.save_as_constant(names, value, name)
@@ -175,14 +241,21 @@ end
 ---@param call string
 ---@param name string
 ---@param value table|userdata
-function registry.add_resource(names, call, name, value)
+---@param earlier string|string[]?
+---@return string? renamed the earlier name that the value had until now
+function registry.add_resource(names, call, name, value, earlier)
+  local values = names.resource_values
+  local was = earlier_names.check(values, call, name, earlier)
   names.stand_ins = names.stand_ins or setmetatable({}, WEAK_KEYS)
   local other = names.stand_ins[value] and names.stand_ins[value]["$resource"]
-  if other and other ~= name and rawequal(names.resource_values[other], value) then
+  local renamed = other ~= name and rawequal(rawget(values, other), value) and other or nil
+  if renamed and not tables.set_of(was)[renamed] then
     failure.usage_error("%s: its value is already resource %s", call, core.quote(other))
   end
-  names.resource_values[name] = value
-  names.stand_ins[value] = core.resource(name)
+  values[renamed or name] = nil
+  values[name], names.stand_ins[value] = value, core.resource(name)
+  earlier_names.add(values, name, was)
+  return renamed
 end
 
 --- The registry for a call's `types` and `constants` options; nil if it has neither.

@@ -23,7 +23,7 @@ local uuid = require("savepoint.base.uuid")
 ---@field no_kind savepoint.Kind
 ---@field kind_by_name table<string, savepoint.Kind> Earlier names too.
 ---@field name_by_metatable table<table, string> Earlier classes too, for instances that outlive a hot reload.
----@field classes table<table, true>
+---@field classes savepoint.Classes
 ---@field class_metatables table<table|false, true>
 ---@field kind_of? function
 ---@field stamped_kinds table<any, string> Where a load wrote a save_kind that must not overrule `kind_of`.

@@ -6,6 +6,7 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local fields = require("savepoint.schema.fields")
 local kind_data = require("savepoint.world.kind_data")
+local registry = require("savepoint.value.registry")
 local tables = require("savepoint.base.tables")
 local variants = require("savepoint.schema.variants")
 
@@ -82,6 +83,14 @@ function kinds.of_metatable(who, metatable)
   return who.kind_by_name[who.name_by_metatable[metatable]]
 end
 
+--- The same, but not for a lookalike of a kind's metatable.
+---@param who savepoint.Identity
+---@param metatable table?
+---@return savepoint.Kind?
+function kinds.registered_with(who, metatable)
+  return who.kind_by_name[rawget(who.name_by_metatable, metatable)]
+end
+
 --- Whether a walk would take the value for an object. A class is none, though it has its instances' methods.
 ---@param who savepoint.Identity
 ---@param value any
@@ -97,7 +106,7 @@ end
 ---@param call string
 ---@param kind savepoint.Kind
 local function check_clashes(state, call, kind)
-  local other = kinds.of_metatable(state.identity, kind.metatable)
+  local other = kinds.registered_with(state.identity, kind.metatable)
   local renames_other = false
   for _, name in ipairs(kind.was) do
     local heir = state.identity.kind_by_name[name]
@@ -108,7 +117,7 @@ local function check_clashes(state, call, kind)
   end
   if other and other.name ~= kind.name and other.metatable == kind.metatable and not renames_other then
     failure.usage_error("%s: its class is already kind %s", call, core.quote(other.name))
-  elseif state.registry.type_of[kind.metatable] then
+  elseif rawget(state.registry.type_of, kind.metatable) then
     failure.usage_error("%s: its class is already a type", call)
   end
 end
@@ -128,8 +137,8 @@ end
 --- The kind replaces the one of its name, and one that it was if that has its class.
 ---@param state savepoint.State
 ---@param kind savepoint.Kind
----@param class table?
-local function enter(state, kind, class)
+---@param spec savepoint.KindSpec
+local function enter(state, kind, spec)
   local who = state.identity
   forget(state, state.kinds[kind.name])
   for _, name in ipairs(kind.was) do
@@ -140,8 +149,9 @@ local function enter(state, kind, class)
   state.kinds[kind.name], who.kind_by_name[kind.name], state.schema = kind, kind, nil
   if kind.metatable then
     who.name_by_metatable[kind.metatable] = kind.name
-    for _, table_of_class in ipairs({ kind.metatable, class }) do
-      who.classes[table_of_class] = true
+    local tables_of_class = registry.add_class(state.registry, "kind", kind.name, spec, who.name_by_metatable)
+    for _, table_of_class in ipairs(tables_of_class) do
+      who.classes[table_of_class] = state.registry.classes[table_of_class]
       who.class_metatables[debug.getmetatable(table_of_class) or false] = true
     end
   end
@@ -182,7 +192,7 @@ function kinds.register(state, name, spec)
     kind_data.use_declared_fields(kind, spec.children)
   end
   check_clashes(state, call, kind)
-  enter(state, variants.compile(kind), spec.class)
+  enter(state, variants.compile(kind), spec)
 end
 
 return kinds

@@ -24,6 +24,7 @@ local tables = require("savepoint.base.tables")
 ---@field level? string Refuse a save of any other level.
 ---@field absent? savepoint.Absent|fun(object: any): savepoint.Absent A live object that the save lacks.
 ---@field unknown? "skip"|"error"|"keep" A saved kind, fixed ID, constant or resource that the game lacks.
+---@field unknown_types? "keep"|"error" A saved type that the game lacks. By default its values stay tagged.
 ---@field dangling? "error"|"drop"|"include" A link to an ID that the save lacks. Default "error".
 ---@field strict? boolean The roster must match exactly, and no declared field may be unknown or missing.
 ---@field fresh? boolean Reuse nothing that can be spawned.
@@ -71,6 +72,7 @@ world_options.ASYNC_RULES = tables.merge(world_options.SAVE_RULES, {
 })
 world_options.IMPORT_RULES = {
   unknown = arguments.one_of("skip", "error", "keep"),
+  unknown_types = arguments.one_of("keep", "error"),
   dangling = WALK.dangling,
   limits = WALK.limits,
 }

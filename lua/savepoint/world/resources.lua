@@ -19,8 +19,9 @@ local variants = require("savepoint.schema.variants")
 ---@class savepoint.ResourceSpec: savepoint.Hooks
 ---@field fields? table<string, savepoint.FieldType|savepoint.FieldSpec> Some of its keys; the others are saved too.
 ---@field skip? savepoint.Skip
+---@field was? string|string[] Earlier names.
 
-local RULES = tables.merge(kinds.HOOK_RULES, kind_data.RULES)
+local RULES = tables.merge(kinds.HOOK_RULES, kind_data.RULES, { was = arguments.name_or_names })
 
 local resources = {}
 
@@ -46,7 +47,7 @@ function resources.register(state, name, value, hooks)
   local is_instance = type(class) == "table" and classes.metatable(class) == debug.getmetatable(value)
   kind_data.use_all_fields(resource, hooks.skip, classes.library_keys(is_instance and class or nil))
   kind_data.declare(state.registry, resource, hooks.fields)
-  registry.add_resource(state.registry, call, name, value)
+  state.resources[registry.add_resource(state.registry, call, name, value, hooks.was) or name] = nil
   state.resources[name], state.schema = variants.compile(resource), nil
 end
 

@@ -1,6 +1,7 @@
 -- What a world holds, and the guard that lets one save or load run at a time.
 
 local arguments = require("savepoint.base.arguments")
+local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local identity = require("savepoint.world.identity")
 local kinds = require("savepoint.world.kinds")
@@ -77,6 +78,19 @@ function state.of_idle(world, call)
     failure.usage_error(pattern, call, found.call.name)
   end
   return found
+end
+
+--- The same for a world that is an argument of the call, and not its receiver.
+---@param world any
+---@param call string
+---@return savepoint.State
+function state.of_argument(world, call)
+  if not (type(world) == "table" and rawget(world, STATE)) then
+    local advice = ": make it a resource of a world, or use savepoint.write and savepoint.read"
+    local is_plain = type(world) == "table" and not getmetatable(world)
+    failure.usage_error("%s: expected a world, got %s%s", call, core.quote(world), is_plain and advice or "")
+  end
+  return state.of_idle(world, call)
 end
 
 --- Lets a running call's hooks do more. A call goes from "deferring", where adds and removes wait, to "direct", where

@@ -54,7 +54,7 @@ local function check_with_game(finding, save, world)
     return
   end
   finding.migrations = report.migrations
-  for _, list in ipairs({ "unknown_kinds", "unknown_fields", "skipped" }) do
+  for _, list in ipairs({ "unknown_kinds", "unknown_types", "unknown_fields", "skipped" }) do
     if report[list][1] then
       local names = notation.items(report[list])
       table.insert(finding.warnings, ("%s (%d): %s"):format(list:gsub("_", " "), #report[list], names))
