@@ -304,6 +304,8 @@ static void store_pair(SpReader *reader) {
     lua_pop(L, 2); // a dropped key takes its entry with it
   } else if (key == LUA_TNUMBER && isnan(lua_tonumber(L, -2))) {
     sp_malformed(&reader->cursor, "a key is NaN");
+  } else if (reader->edits && lua_isnil(L, -1)) {
+    lua_pop(L, 2); // a field that was renamed may have taken this key already
   } else {
     lua_rawset(L, -3);
   }
@@ -334,7 +336,11 @@ SP_INLINE bool fill(SpReader *reader, Frame *frame, bool has_edits) {
       if (begin_value(reader, has_edits)) {
         return true;
       }
-      lua_rawset(L, -3);
+      if (has_edits && lua_isnil(L, -1)) {
+        lua_pop(L, 2); // a field that was renamed may have taken this key already
+      } else {
+        lua_rawset(L, -3);
+      }
     }
     return false;
   }
