@@ -47,6 +47,7 @@ build = {
         -- `make rockspec` writes the rest of this file.
         "csrc/base/box.c",
         "csrc/base/buffer.c",
+        "csrc/base/class_name.c",
         "csrc/base/decimal.c",
         "csrc/base/error.c",
         "csrc/base/hash.c",
