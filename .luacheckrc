@@ -7,3 +7,6 @@ files["spec"] = { std = "+busted" }
 files["examples/love"] = { globals = { "love" } }
 files["examples/host"] = { read_globals = { "engine" } }
 files["spec/shipping"] = { globals = { "love" } }
+files["spec/love"] = { globals = { "love" } }
+files["lua/savepoint/love"] = { read_globals = { "love" } }
+files["lua/savepoint/love.lua"] = { read_globals = { "love" } }
