@@ -3,5 +3,4 @@ function love.conf(config)
   config.window.title = "Harbor"
   config.window.width, config.window.height = 1072, 560
   config.window.msaa = 4
-  config.modules.audio, config.modules.sound, config.modules.physics = false, false, false
 end

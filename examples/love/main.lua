@@ -1,45 +1,52 @@
--- A small harbor to walk about in. Run it with `make love`. What concerns saving is in harbor.lua and saves.lua.
+-- Grenades and crabs in a harbor. Run it with `make love`. saving.lua makes it saveable, and menu.lua has its slots.
 
-local harbor = require("harbor")
+local game = require("game")
 local menu = require("menu")
-local saves = require("saves")
+local panel = require("panel")
 local scene = require("scene")
 
-local MOVES = { left = { -1, 0 }, right = { 1, 0 }, up = { 0, -1 }, down = { 0, 1 } }
-MOVES.a, MOVES.d, MOVES.w, MOVES.s = MOVES.left, MOVES.right, MOVES.up, MOVES.down
+local STEP = 1 / 60
+local COMMANDS = { f2 = menu.save, f3 = menu.load, escape = love.event.quit }
 
-local COMMANDS = { f2 = saves.save, f3 = saves.load, escape = love.event.quit }
+local time_owed = 0
 
 function love.load()
-  love.keyboard.setKeyRepeat(true)
-  saves.open()
+  game:start()
+  menu.open()
 end
 
-function love.keypressed(key, _, is_repeat)
+function love.keypressed(key)
   local number = tonumber(key)
-  if MOVES[key] then
-    harbor.walk(MOVES[key][1], MOVES[key][2])
-  elseif COMMANDS[key] and not is_repeat then
+  if key == "up" then
+    game.sailor:jump()
+  elseif key == "space" then
+    game.sailor:throw()
+  elseif COMMANDS[key] then
     COMMANDS[key]()
-  elseif number and number >= 1 and number <= saves.COUNT then
-    saves.chosen = number
+  elseif number and number >= 1 and number <= menu.COUNT then
+    menu.chosen = number
   end
 end
 
 function love.mousepressed(x, y)
-  local number = menu.slot_at(x, y)
+  local number = panel.slot_at(x, y)
   if number then
-    saves.chosen = number
-    saves.load()
+    menu.chosen = number
+    menu.load()
   end
 end
 
 function love.update(seconds)
-  saves.update(seconds)
-  scene.update(seconds)
+  menu.update(seconds)
+  time_owed = math.min(time_owed + seconds, 10 * STEP)
+  while time_owed >= STEP do
+    time_owed = time_owed - STEP
+    game.sailor:walk((love.keyboard.isDown("right") and 1 or 0) - (love.keyboard.isDown("left") and 1 or 0))
+    game:update(STEP)
+  end
 end
 
 function love.draw()
   scene.draw()
-  menu.draw()
+  panel.draw()
 end

@@ -1,73 +1,72 @@
--- Draws the load menu beside the harbor, and the status line below it.
+-- A menu of three slots, written in the background, each with a screenshot in its header. panel.lua draws it.
 
-local harbor = require("harbor")
-local paint = require("paint")
-local saves = require("saves")
+local saving = require("saving")
 local scene = require("scene")
 
-local graphics = love.graphics
+local slots, world = saving.slots, saving.world
+local NAMES = { "slot1", "slot2", "slot3" }
 
-local PANEL, EMPTY, TEXT, FAINT, GOLD = 0x14202e, 0x1f3044, 0xf0ead8, 0x8ea3b8, 0xffd447
-local WIDTH, HEIGHT = scene.WIDTH * saves.THUMBNAIL_SCALE, scene.HEIGHT * saves.THUMBNAIL_SCALE
-local LEFT, GAP = scene.WIDTH + 16, 16
-local NOTICE_SECONDS = 4
-local font = graphics.newFont(13)
+local menu = { COUNT = #NAMES, THUMBNAIL_SCALE = 0.3, chosen = 1, cards = {}, notice = "", notice_age = 0 }
 
-local menu = {}
+local job
 
-local function top_of(number)
-  return GAP + (number - 1) * (HEIGHT + GAP)
+local function tell(text)
+  menu.notice, menu.notice_age = text, 0
 end
 
-local function write(rgb, text, x, y, width, align)
-  paint.color(rgb)
-  graphics.printf(text, font, x, y, width, align)
+local function to_image(png)
+  return love.graphics.newImage(love.filesystem.newFileData(png, "screenshot.png"))
 end
 
-local function draw_card(number)
-  local card, top = saves.cards[number], top_of(number)
-  if number == saves.chosen then
-    paint.box(GOLD, LEFT - 3, top - 3, WIDTH + 6, HEIGHT + 6, 4)
-  end
-  paint.box(EMPTY, LEFT, top, WIDTH, HEIGHT)
-  local caption_top = top + HEIGHT - 20
-  if card and card.image then
-    paint.color(0xffffff)
-    graphics.draw(card.image, LEFT, top)
-    paint.box(PANEL, LEFT, caption_top - 4, WIDTH, 24, 0, 0.8)
-    write(TEXT, os.date("%d %b, %H:%M:%S", card.saved_at), LEFT, caption_top, WIDTH - 8, "right")
-  else
-    write(FAINT, card and "damaged" or "empty", LEFT, top + HEIGHT / 2 - 8, WIDTH, "center")
-  end
-  write(number == saves.chosen and GOLD or TEXT, "Slot " .. number, LEFT + 8, caption_top, WIDTH)
-end
-
-local function status()
-  local left = #harbor.all("Coin")
-  local coins = ("%d of %d coins"):format(harbor.player.coins, harbor.player.coins + left)
-  return left > 0 and coins or ("All coins, in %d steps!"):format(harbor.player.steps)
-end
-
-function menu.draw()
-  local width, height = graphics.getDimensions()
-  paint.box(PANEL, scene.WIDTH, 0, width, height)
-  paint.box(PANEL, 0, scene.HEIGHT, width, height)
-  for number = 1, saves.COUNT do
-    draw_card(number)
-  end
-  local keys = "Arrows  walk and push      1 2 3  choose a slot      F2  save      F3 or click  load"
-  write(GOLD, status(), GAP, scene.HEIGHT + 12, scene.WIDTH)
-  write(FAINT, keys, 0, scene.HEIGHT + 12, scene.WIDTH - GAP, "right")
-  if saves.notice_age < NOTICE_SECONDS then
-    write(TEXT, saves.notice, GAP, 12, scene.WIDTH - 2 * GAP, "center")
-  end
-end
-
-function menu.slot_at(x, y)
-  for number = 1, saves.COUNT do
-    if x >= LEFT and x < LEFT + WIDTH and y >= top_of(number) and y < top_of(number) + HEIGHT then
-      return number
+--- Reads only the headers. Returns the number of the newest slot.
+local function read_cards()
+  local newest
+  menu.cards = {}
+  for _, header in ipairs(assert(slots:list())) do
+    local number = tonumber(header.name:match("^slot(%d)$"))
+    if number and NAMES[number] then
+      newest = newest or number
+      menu.cards[number] = header.error and { damaged = true }
+        or { saved_at = header.saved_at, image = to_image(header.meta.screenshot) }
     end
+  end
+  return newest
+end
+
+local function finish_saving()
+  if job then
+    local report, message = job:wait()
+    job = nil
+    tell(report and "Saved." or "Not saved: " .. message)
+    read_cards()
+  end
+end
+
+function menu.open()
+  menu.chosen = read_cards() or 1
+end
+
+function menu.save()
+  finish_saving()
+  local meta = { screenshot = scene.screenshot(menu.THUMBNAIL_SCALE) }
+  job = slots:save_async(NAMES[menu.chosen], world, { meta = meta })
+  tell("Saving…")
+end
+
+function menu.update(seconds)
+  menu.notice_age = menu.notice_age + seconds
+  if job and job:done() then
+    finish_saving()
+  end
+end
+
+function menu.load()
+  finish_saving()
+  local report, message, code = slots:load(NAMES[menu.chosen], world)
+  if report then
+    tell(report.recovered_from and "The save was damaged. Loaded its backup." or "Loaded.")
+  else
+    tell(code == "not_found" and "That slot is empty." or "Not loaded: " .. message)
   end
 end
 

@@ -1,4 +1,3 @@
--- luacheck: globals love
 -- LÖVE runs this folder, from the top of the checkout, to play examples/love by script.
 
 package.path = "examples/love/?.lua;" .. package.path

@@ -1,70 +1,109 @@
--- luacheck: globals love
--- Plays the game, a frame for each argument. An argument is a key to press, or one of ACTIONS.
+-- Plays the game, a frame for each argument. That is a key to press, or one of ACTIONS, as `name` or `name=text`.
+-- The game's time stands still, but in `play`.
 
+love.math.setRandomSeed(tonumber(os.getenv("SEED")))
 dofile("examples/love/main.lua")
 
-local harbor = require("harbor")
+local describe_state = require("spec.love.state")
+local game = require("game")
 local menu = require("menu")
-local saves = require("saves")
+local panel = require("panel")
+local saving = require("saving")
+
+local STEP = 1 / 60
 
 local ACTIONS = {}
 
---- Read from the live objects, and not through the library that is being tested.
-function ACTIONS.state()
-  local parts = { "random " .. harbor.random:getState() }
-  for _, thing in ipairs(harbor.world:roots()) do
-    local fields = {}
-    for key, value in pairs(thing) do
-      fields[#fields + 1] = key ~= "save_id" and key .. "=" .. tostring(value == harbor.door or value) or nil
+--- The sailor's moves depend only on the game's clock, so they are the same after a load.
+function ACTIONS.play(steps)
+  for _ = 1, tonumber(steps) do
+    local step = math.floor(game.time / STEP + 0.5)
+    game.sailor:walk(step % 400 < 260 and 1 or -1)
+    if step % 50 == 20 then
+      love.keypressed("up")
+    elseif step % 70 == 5 then
+      love.keypressed("space")
     end
-    table.sort(fields)
-    parts[#parts + 1] = table.concat(fields, " ")
+    game:update(STEP)
   end
-  print("state: " .. table.concat(parts, "; "))
+end
+
+function ACTIONS.state()
+  print("state: " .. describe_state(game))
+end
+
+--- What a load does not disturb, though physics does not replay exactly.
+function ACTIONS.outline()
+  local parts = { game.time, game.random:getState(), love.math.getRandomState(), #game.timers.waiting, game.coins }
+  for _, entity in ipairs(game.entities) do
+    local is_orphan = entity.thrower and entity.thrower.is_dead
+    parts[#parts + 1] = ("%s%s@%.1f,%.1f"):format(is_orphan and "Orphaned" or "", entity.name, entity.x, entity.y)
+  end
+  print("outline: " .. table.concat(parts, " "))
+end
+
+function ACTIONS.save(name)
+  local format = name:find("[13579]$") and "json" or "binary"
+  local report = assert(saving.slots:save(name, saving.world, { format = format }))
+  print("saved: " .. report.objects)
+end
+
+function ACTIONS.load(name)
+  assert(saving.slots:load(name, saving.world, { unknown = "error", unknown_types = "error" }))
+end
+
+function ACTIONS.files()
+  local names = love.filesystem.getDirectoryItems("")
+  print("files: " .. table.concat(names, " "))
 end
 
 function ACTIONS.menu()
   local parts = {}
-  for number = 1, saves.COUNT do
-    local card = saves.cards[number]
+  for number = 1, menu.COUNT do
+    local card = menu.cards[number]
     local is_recent = card and card.saved_at and math.abs(os.time() - card.saved_at) < 3600
     parts[number] = is_recent and ("%dx%d"):format(card.image:getDimensions()) or card and "damaged" or "empty"
   end
-  print(("menu: %s; slot %d; %s"):format(table.concat(parts, " "), saves.chosen, saves.notice))
+  print(("menu: %s; slot %d; %s"):format(table.concat(parts, " "), menu.chosen, menu.notice))
 end
 
 function ACTIONS.click_first_slot()
   local x, y = love.graphics.getWidth() - 100, 50
-  assert(menu.slot_at(x, y) == 1)
+  assert(panel.slot_at(x, y) == 1)
   love.event.push("mousepressed", x, y, 1)
 end
 
 function ACTIONS.await_save()
-  while saves.notice == "Saving…" do
+  while menu.notice == "Saving…" do
     coroutine.yield()
   end
 end
 
 function ACTIONS.screenshot()
-  require("scene").update(1)
   love.graphics.captureScreenshot("screenshot.png")
 end
 
+-- Drawing takes longest where there is no GPU, so these share a frame with the next word.
+local IS_QUICK = { play = true, state = true, outline = true, save = true }
+
 local play = coroutine.wrap(function()
   for _, word in ipairs(love.arg.parseGameArguments(arg)) do
-    if ACTIONS[word] then
-      ACTIONS[word]()
+    local name, text = word:match("^([^=]*)=?(.*)$")
+    if ACTIONS[name] then
+      ACTIONS[name](text)
     else
       love.event.push("keypressed", word, word, false)
     end
-    coroutine.yield()
+    if not IS_QUICK[name] then
+      coroutine.yield()
+    end
   end
   love.event.quit()
   coroutine.yield()
 end)
 
 local update = love.update
-function love.update(seconds)
-  update(seconds)
+function love.update()
+  update(0)
   play()
 end

@@ -2,62 +2,93 @@
 
 local helpers = require("spec.support.helpers")
 
-local BRIDGE_THE_GAP = "down right right right right right up right down down down "
-local FLIP_THE_SWITCH = "down down down left right "
-local ENTER_THE_WAREHOUSE = "up up up up up up right right right "
-
 describe("the LÖVE game", function()
-  local data, folder
+  local home, runs
 
   before_each(function()
-    data = helpers.make_folder()
-    folder = data .. "/love/savepoint-harbor"
+    home, runs = helpers.make_folder(), 0
   end)
 
   after_each(function()
-    helpers.remove_folder(data)
+    helpers.remove_folder(home)
   end)
 
-  --- Starts the game, plays the words of spec/love/main.lua, and returns the states and menus that it printed.
+  --- Starts the game, with a new seed each time, and plays the words of spec/love/main.lua.
+  ---@return table<string, string[]> printed the lines, by their first word
   local function play(words)
-    local command = "XDG_DATA_HOME=%s timeout 120 love spec/love %s"
-    local output, status = helpers.shell(command:format(helpers.shell_quote(data), words))
-    assert.are.equal(0, status, output)
-    local printed = { state = {}, menu = {} }
+    runs = runs + 1
+    local command = "unset XDG_DATA_HOME; HOME=%s SEED=%d timeout 300 love spec/love %s"
+    local output, status = helpers.shell(command:format(helpers.shell_quote(home), runs, words))
+    assert.are.equal(0, status, output:sub(-3000))
+    local printed = { state = {}, outline = {}, saved = {}, files = {}, menu = {} }
     for what, text in ("\n" .. output):gmatch("\n(%l+): ([^\n]*)") do
       table.insert(printed[what] or {}, text)
     end
-    return printed.state, printed.menu
+    return printed
   end
 
-  it("loads after a restart what it saved, and goes on as it did before", function()
-    local before = play(BRIDGE_THE_GAP .. FLIP_THE_SWITCH .. "f2 state " .. ENTER_THE_WAREHOUSE .. "state")
-    assert.matches("afloat=true save_kind=Crate x=10 y=10", before[1])
-    assert.matches("open=true save_kind=Door", before[1])
-    assert.matches("coins=1 save_kind=Player steps=%d+ x=13 y=5", before[2])
+  --- The same entities, timers and random numbers, and each entity within a few pixels.
+  local function assert_alike(expected, actual)
+    assert.are.equal(expected:gsub("@%S+", ""), (actual:gsub("@%S+", "")))
+    local places = actual:gmatch("@(%S+),(%S+)")
+    for x, y in expected:gmatch("@(%S+),(%S+)") do
+      local actual_x, actual_y = places()
+      assert.near(0, math.abs(actual_x - x) + math.abs(actual_y - y), 4, expected .. "\n" .. actual)
+    end
+  end
 
-    local after = play("state f3 state " .. ENTER_THE_WAREHOUSE .. "state")
-    assert.matches("open=false save_kind=Door", after[1])
-    assert.are.equal(before[1], after[2])
-    assert.are.equal(before[2], after[3])
+  it("saves at 100 moments of play, and a new process loads them and goes on as the first did", function()
+    local words = {}
+    for moment = 1, 100 do
+      words[moment] = ("play=17 save=moment%d state outline play=6 outline"):format(moment)
+    end
+    local first = play(table.concat(words, " "))
+    assert.are.equal(100, #first.saved)
+
+    local chosen, orphans = {}, 0
+    for moment = 1, 100 do
+      local has_orphan = first.outline[2 * moment - 1]:find("OrphanedGrenade")
+      orphans = orphans + (has_orphan and 1 or 0)
+      chosen[#chosen + 1] = (moment % 9 == 1 or has_orphan and orphans <= 4) and moment or nil
+    end
+    assert.is_true(orphans >= 4, "too few grenades outlived their throwers")
+
+    words = {}
+    for position, moment in ipairs(chosen) do
+      words[position] = ("load=moment%d state play=6 outline play=600 outline save=later"):format(moment)
+    end
+    local second = play(table.concat(words, " "))
+    for position, moment in ipairs(chosen) do
+      assert.are.equal(first.state[moment], second.state[position])
+      assert_alike(first.outline[2 * moment], second.outline[2 * position - 1])
+      assert.are_not.equal(second.outline[2 * position - 1]:match("0x%x+"), second.outline[2 * position]:match("0x%x+"))
+    end
+  end)
+
+  it("plays on from one save in the same way, in the same process or another", function()
+    local first = play("play=400 f2 await_save play=100 f3 play=600 state")
+    local second = play("f3 play=600 state")
+    assert.are.equal(first.state[1], second.state[1])
   end)
 
   it("lists each slot's screenshot and time, one saved as it quit too, and loads the one that is clicked", function()
-    local before, menus = play("f3 menu right f2 state await_save menu down 3 f2")
-    assert.are.same({ "empty empty empty; slot 1; That slot is empty.", "240x156 empty empty; slot 1; Saved." }, menus)
+    local before = play("f3 menu play=90 f2 state await_save menu files play=30 3 f2")
+    local menus = { "empty empty empty; slot 1; That slot is empty.", "240x156 empty empty; slot 1; Saved." }
+    assert.are.same(menus, before.menu)
+    assert.matches("slot1.sav", before.files[1], 1, true) -- love.filesystem sees it, though this is the first run
 
-    local after, later_menus = play("menu click_first_slot state")
-    assert.are.same({ "240x156 empty 240x156; slot 3; " }, later_menus)
-    assert.are.same(before, after)
+    local after = play("menu click_first_slot state")
+    assert.are.same({ "240x156 empty 240x156; slot 3; " }, after.menu)
+    assert.are.same(before.state, after.state)
   end)
 
   it("falls back on the backup of a damaged save in LÖVE's save folder", function()
-    local before = play("right f2 state down f2")
-    local path = require("savepoint").slots(folder):path("slot1")
+    local before = play("play=90 f2 state play=30 f2")
+    local path = require("savepoint").slots(home .. "/.local/share/love/savepoint-harbor"):path("slot1")
     helpers.write_file(path, helpers.read_file(path):sub(1, -10))
 
-    local after, menus = play("f3 state menu")
-    assert.are.same(before, after)
-    assert.matches("Loaded its backup", menus[1])
+    local after = play("f3 state menu")
+    assert.are.same(before.state, after.state)
+    assert.matches("Loaded its backup", after.menu[1])
   end)
 end)
