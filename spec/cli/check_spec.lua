@@ -113,6 +113,16 @@ describe("savepoint check", function()
       cli.output("check a.json --strict --game " .. cli.GAME, 1)
     end)
 
+    it("warns of a type that the game lacks, and refuses it with --strict", function()
+      local Colour, world = {}, savepoint.world()
+      world:type("Colour", { class = Colour })
+      world:resource("sky", { setmetatable({}, Colour) })
+      assert(world:save(cli.path("a.sav")))
+      cli.write("game.lua", 'local world = require("savepoint").world(); world:resource("sky", {}); return world')
+      cli.assert_holds(cli.output("check a.sav --game game.lua"), "a.sav: ok", 'unknown types (1): "Colour"')
+      cli.assert_holds(cli.output("check a.sav --game game.lua --strict", 1), "a.sav: invalid", "Colour")
+    end)
+
     it("gives the game each save's level, and runs its migrations", function()
       cli.write("game.lua", [[return require("savepoint").world({ version = 2, level = ..., migrations = {
         [2] = function(snapshot) assert(snapshot.level ~= "pit", "no way out") end } })]])

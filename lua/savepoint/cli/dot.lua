@@ -32,7 +32,7 @@ return function(rows, resources, is_partial)
   output.line("digraph save {")
   output.line('  rankdir=LR; node [shape=box, fontname="sans-serif"]; edge [fontname="sans-serif", fontsize=10];')
   for _, row in ipairs(rows) do
-    add_shown(row.node, "")
+    add_shown(row.node, row.node.record.included and ", style=rounded" or "")
     if row.depth > 0 then
       output.line(("  n%d -> n%d;"):format(numbers[row.node.parent], count))
     end

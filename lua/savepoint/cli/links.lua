@@ -13,13 +13,21 @@ local refs = require("savepoint.value.refs")
 ---@field owns? boolean
 
 local TYPED = core.metatables.typed
+-- Where the built-in types hold their objects weakly.
+local WEAK_PLACES = {
+  ["savepoint.bind"] = { values = true },
+  ["savepoint.weak"] = { keys = true, values = true },
+  ["savepoint.weak_keys"] = { keys = true },
+  ["savepoint.weak_values"] = { values = true },
+}
 
 --- The entries that could hold a link, last first, each with its declaration.
 ---@param holder table
 ---@param declared any
 ---@param depth integer
 ---@param waiting table[]
-local function push_entries(holder, declared, depth, waiting)
+---@param weak { keys: boolean?, values: boolean? }?
+local function push_entries(holder, declared, depth, waiting, weak)
   local entries = {}
   for key, value in next, holder do
     if type(value) == "table" or type(key) == "table" then
@@ -30,8 +38,11 @@ local function push_entries(holder, declared, depth, waiting)
   for position = #entries, 1, -1 do
     local entry = entries[position]
     entry.declared = type(declared) == "table" and (declared.fields and declared.fields[entry.key] or declared.of)
+    entry.is_weak = weak and weak.values
     waiting[#waiting + 1] = entry
-    waiting[#waiting + 1] = type(entry.key) == "table" and { key = entry.key, value = entry.key, depth = depth } or nil
+    if type(entry.key) == "table" then
+      waiting[#waiting + 1] = { key = entry.key, value = entry.key, depth = depth, is_weak = weak and weak.keys }
+    end
   end
 end
 
@@ -47,16 +58,17 @@ return function(data, fields, seen)
     local entry = table.remove(waiting)
     local value, depth = entry.value, entry.depth
     keys[depth] = entry.key
+    local weak = getmetatable(value) == TYPED and WEAK_PLACES[value["$type"]] or nil
     value = getmetatable(value) == TYPED and value.value or value
     if refs.ref_id(value) then
-      local is_weak = type(entry.declared) == "table" and entry.declared.weak
+      local is_weak = entry.is_weak or type(entry.declared) == "table" and entry.declared.weak
       local path = notation.path(keys, 1, depth)
       table.insert(links, { id = refs.ref_id(value), trait = keys[1], path = path, is_weak = is_weak })
     elseif seen[value] then
       shares = true
     elseif type(value) == "table" and not notation.is_name(value) then
       seen[value] = true
-      push_entries(value, entry.declared, depth + 1, waiting)
+      push_entries(value, entry.declared, depth + 1, waiting, weak)
     end
   end
   return links, shares

@@ -46,6 +46,7 @@ local function make_out(parsed)
       local data = type(record.data) == "table" and record.data or {}
       local id, kind, parent = core.to_id(record.id), core.to_id(record.kind), core.to_id(record.parent)
       records[#records + 1] = { id = id, kind = kind, parent = parent, data = data }
+      records[#records].included = record.included == true or nil
     end
   end
   for name, data in next, type(parsed.resources) == "table" and parsed.resources or {} do

@@ -91,7 +91,8 @@ local function print_node(node, lead, note, indent, options)
   local lines = {}
   for _, link in ipairs(node.links) do
     if not link.owns and (link.to or options.is_partial) then
-      lines[#lines + 1] = ("%s -> %s"):format(link.path, link.to and link.to.name or core.quote(link.id))
+      local target = link.to and link.to.name or core.quote(link.id)
+      lines[#lines + 1] = ("%s -> %s%s"):format(link.path, target, link.is_weak and " (weak)" or "")
     end
   end
   print_links(indent, lines, options.full)
@@ -135,6 +136,8 @@ function tree.print(rows, resources, options)
       lead = stems[depth - 1] .. (row.is_last and "└─ " or "├─ ")
     elseif node.parent then
       note = " in " .. node.parent.name
+    elseif node.record.included then
+      note = " (included)"
     end
     local is_cut = depth == options.depth and row.inside > 0
     note = is_cut and ("%s (holds %d)"):format(note, row.inside) or note

@@ -25,7 +25,7 @@ local check = {
 function check.declare(parser)
   parser:argument("file", "Saves, binary or JSON."):args("+")
   parser:option("--game", "A Lua file that returns the game's world."):argname("<game.lua>")
-  parser:flag("--strict", "Fail on warnings too: whatever a load would skip or drop.")
+  parser:flag("--strict", "Fail on warnings too: whatever a load would skip or drop, or has no type for.")
   options.json(parser)
 end
 
@@ -47,8 +47,9 @@ end
 ---@param finding savepoint.Finding
 ---@param save savepoint.OpenedSave
 ---@param world savepoint.World
-local function check_with_game(finding, save, world)
-  local report, message, code = world:check(save.bytes)
+---@param is_strict boolean?
+local function check_with_game(finding, save, world, is_strict)
+  local report, message, code = world:check(save.bytes, { unknown_types = is_strict and "error" or nil })
   if not report then
     finding.errors[1], finding.code = output.one_line(message), code
     return
@@ -93,7 +94,7 @@ function check.run(given)
     if given.game and not save.problem then
       local level = save.header and save.header.level
       worlds[level or false] = worlds[level or false] or games.load(given.game, level)
-      check_with_game(finding, save, worlds[level or false])
+      check_with_game(finding, save, worlds[level or false], given.strict)
     elseif save.snapshot then
       check_structure(finding, save)
     elseif type(save.value) == "table" and save.value.objects then

@@ -29,6 +29,7 @@ local function make_report(save)
   if save.snapshot then
     report.kinds, report.resources = {}, tables.sorted_keys(save.snapshot.resources)
     for _, record in ipairs(save.snapshot.objects) do
+      report.included = record.included and (report.included or 0) + 1 or report.included
       if record.kind then
         report.kinds[record.kind] = (report.kinds[record.kind] or 0) + 1
       end
@@ -54,6 +55,7 @@ local function print_report(report)
   add("fingerprint", report.fingerprint, failure.label)
   add("partial", report.partial, notation.items)
   add("objects", report.objects, core.quote)
+  add("included", report.included, core.quote)
   add("kinds", report.kinds, notation.items)
   add("resources", report.resources, notation.items)
   add(report.code, report.error and output.paint("red", output.one_line(report.error)), tostring)
