@@ -64,7 +64,6 @@ void *sp_box_field(lua_State *L, int table, const char *key) {
 void *sp_push_task(lua_State *L, size_t size, void (*release)(void *), bool (*advance)(lua_State *, void *, uint32_t)) {
   SpTask *task = sp_push_box(L, size, release, SCOPE, NULL);
   task->advance = advance;
-  task->batch = sp_count_field(L, SCOPE, "batch");
   task->slot = lua_gettop(L);
   return task;
 }
@@ -80,7 +79,8 @@ static int resume(lua_State *L) {
 }
 
 int sp_run_task(lua_State *L, SpTask *task) {
-  if (task->advance(L, task, task->batch > 0 ? task->batch : UINT32_MAX)) {
+  uint32_t batch = sp_count_field(L, SCOPE, "batch");
+  if (task->advance(L, task, batch > 0 ? batch : UINT32_MAX)) {
     sp_free_box(task);
   } else {
     lua_pushvalue(L, task->slot);

@@ -25,7 +25,6 @@ typedef struct {
   SpBox box;
   // Does up to `records` more. When all is done it pushes the result and returns true.
   bool (*advance)(lua_State *L, void *task, uint32_t records);
-  uint32_t batch;
   int slot;
 } SpTask;
 

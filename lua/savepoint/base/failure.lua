@@ -16,6 +16,7 @@ local core = require("savepoint.core")
 ---| "rollback" The same, but something could not be put back.
 ---| "after_load" The world did load, but an on_unload or after_load hook raised.
 ---| "protected" The slot's last load failed, and saving would overwrite it.
+---| "cancelled" A load across frames was stopped. The world is as it was.
 
 ---@class savepoint.Failure
 ---@field code savepoint.Code
@@ -29,7 +30,7 @@ local TOO_LARGE = { "table overflow$", "stack overflow", "string length overflow
 local OWN_SOURCE = debug.getinfo(1, "S").source
 local OWN_FILES = OWN_SOURCE:match("^(.*savepoint)") or OWN_SOURCE
 local OWN_FOLDERS = {}
-for folder in ("base value schema image world save load inspect store api"):gmatch("%a+") do
+for folder in ("base value schema image world save load history inspect store api"):gmatch("%a+") do
   OWN_FOLDERS[folder] = true
 end
 

@@ -5,7 +5,8 @@ local core = require("savepoint.core")
 
 ---@class savepoint.Scope
 ---@field [integer] userdata The core adds each box that it makes.
----@field batch? integer How many records to do between pauses. Without it there are none.
+---@field batch? integer How many records to do between pauses. Without it there are none. `pause` may raise
+--- it; each new loop starts again from 1, since its records may be slower.
 ---@field pause? fun()
 
 local scopes = {}
@@ -36,6 +37,7 @@ end
 ---@param task function
 ---@return savepoint.View
 function scopes.finish(scope, task, ...)
+  scope.batch = scope.batch and 1
   local result = task(scope, ...)
   while type(result) == "function" do
     scope.pause()
@@ -53,15 +55,28 @@ function scopes.next_batch(scope, count, first)
     return count
   elseif first > 1 then
     scope.pause()
+  else
+    scope.batch = 1
   end
   return math.min(count, first + scope.batch - 1)
 end
 
---- Call it before each step of a loop over records.
+--- Pauses between two pieces of work, if the scope ever does.
+---@param scope savepoint.Scope
+function scopes.rest(scope)
+  if scope.batch then
+    scope.batch = 1
+    scope.pause()
+  end
+end
+
+--- Call it at each step of a loop over records.
 ---@param scope savepoint.Scope
 ---@param step integer
 function scopes.pace(scope, step)
-  if scope.batch and step % scope.batch == 0 then
+  if step == 1 then
+    scopes.rest(scope)
+  elseif scope.batch and step % scope.batch == 0 then
     scope.pause()
   end
 end

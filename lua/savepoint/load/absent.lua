@@ -2,6 +2,7 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
+local scopes = require("savepoint.base.scopes")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
 
@@ -106,7 +107,8 @@ function absent.judge(load)
   local saved, live, stays = load.saved, load.live --[[@as savepoint.View]], {}
   local is_covered = load.partial and next(load.gone) and coverage(load, tables.set_of(load.unmatched))
   local is_mentioned = tables.set_of(is_covered and saved.objects or {})
-  for _, entry in ipairs(load.unmatched) do
+  for position, entry in ipairs(load.unmatched) do
+    scopes.pace(load.scope, position)
     local id = live.image:id(entry) ---@type savepoint.Id?
     local object, owner_stays = live.objects[entry], stays[live.image:parent(entry)]
     local record, kind = saved.image:find(id), views.kind(live, entry)

@@ -20,6 +20,7 @@ local function clear(call, state)
   emptied.is_walked = false
   state.identity, state.roots, state.kept = emptied, no_roots, false
   state_of_world.relax(state, call, "direct")
+  state_of_world.forget_marks(state)
   root_hooks.call(call, state, change, "on_remove", problems)
   hooks.unload(call, emptied, live, views.order(live), problems)
   if problems[1] then

@@ -8,6 +8,7 @@ local identity = require("savepoint.world.identity")
 local members = require("savepoint.world.members")
 local root_hooks = require("savepoint.load.root_hooks")
 local roots = require("savepoint.world.roots")
+local scopes = require("savepoint.base.scopes")
 local state_of_world = require("savepoint.world.state")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
@@ -19,6 +20,8 @@ local walks = require("savepoint.world.walks")
 ---@field unwanted integer[] Entries of that.
 ---@field new_roots any[]
 ---@field removed table<any, true> What hooks took out of the world meanwhile.
+---@field changes savepoint.Change[] All the adds and removes that waited for the load,
+---@field judged integer and how many it has dealt with. A game may make more between the last steps of a job.
 ---@field roots? savepoint.Roots An import only adds to the present ones.
 ---@field root_change savepoint.RootChange
 ---@field known? savepoint.View The next index.
@@ -26,6 +29,11 @@ local walks = require("savepoint.world.walks")
 
 ---@class savepoint.Load
 ---@field outcome savepoint.Outcome
+---@field revived integer[] Saved entries whose objects had left the world, and come back as they are.
+---@field on_switch? fun(state: savepoint.State) Runs once there is no way back. It must not fail.
+
+---@class savepoint.Part
+---@field woken? integer[] Those that get after_load, if not just `entries`.
 
 local commit = {}
 
@@ -143,17 +151,24 @@ local function prepare_world(load, outcome)
   for _, new in ipairs(load.new_ids) do
     core.give_id(who, new.object, new.id, new.owner)
   end
+  scopes.rest(load.scope)
   local certain, doubtful = list_roots(load)
   tables.append(certain, outcome.new_roots)
   if load.partial or load.staying[1] or doubtful[1] or outcome.new_roots[1] then
     outcome.known = walk_loaded(load, certain, doubtful)
   else -- the world is just the save
-    saved.fixed = tables.filter(live.fixed, function(id)
-      return rawequal(saved.objects[saved.image:find(id)], live.objects[live.image:find(id)])
-    end)
+    saved.fixed = saved.image:ids(load.revived)
+    for position, id in ipairs(live.fixed) do
+      scopes.pace(load.scope, position)
+      local is_reused = rawequal(saved.objects[saved.image:find(id)], live.objects[live.image:find(id)])
+      saved.fixed[#saved.fixed + 1] = is_reused and id or nil
+    end
     outcome.known = saved
   end
-  outcome.roots, outcome.new_roots = roots.new(change_roots(load, outcome, certain)), {}
+  scopes.rest(load.scope)
+  certain = change_roots(load, outcome, certain)
+  scopes.rest(load.scope)
+  outcome.roots, outcome.new_roots = roots.new(certain), {}
 end
 
 --- A save_kind that a load wrote gives way to `kind_of` from now on, unless the two disagree already.
@@ -173,11 +188,12 @@ function commit.prepare(load)
   note_stamps(load.identity, load.stamped)
   identity.note_included(load.identity, load.saved, not load.partial)
   local outcome = judge_newcomers(load)
+  outcome.changes, outcome.judged = load.scope.deferred, #load.scope.deferred
   outcome.root_change = root_hooks.NO_CHANGE;
   (load.imports and prepare_import or prepare_world)(load, outcome)
   for position = #load.parts, 1, -1 do
     local part = load.parts[position]
-    table.insert(outcome.wakes, hooks.find(load.scope, part.view, part.entries, "after_load"))
+    table.insert(outcome.wakes, hooks.find(load.scope, part.view, part.woken or part.entries, "after_load"))
   end
   load.outcome = outcome
 end
@@ -190,7 +206,11 @@ function commit.switch(load)
     identity.learn(load.identity, outcome.known)
   end
   state.identity, state.roots, state.kept = load.identity, outcome.roots or state.roots, load.kept
+  load.has_switched, load.outcome_is_known = true, true
   state_of_world.relax(state, load.scope, "direct")
+  if load.on_switch then
+    load.on_switch(state)
+  end
 end
 
 --- Adds an import's objects, and makes the removes that hooks asked for.
@@ -209,6 +229,7 @@ function commit.catch_up(load)
   for object in pairs(outcome.removed) do
     members.remove(state, object)
   end
+  state_of_world.make_changes(state, outcome.changes, outcome.judged + 1)
 end
 
 ---@param load savepoint.Load

@@ -13,6 +13,8 @@ local views = require("savepoint.image.views")
 
 -- Past this many, a message only counts the problems.
 local MOST_LISTED = 5
+-- A load that can no longer be cancelled does not pause before its first on_unload.
+local UNPAUSED = {}
 
 local hooks = { LACKS = "it has no %s, and its kind declares no fields: give it all_fields = true" }
 
@@ -73,7 +75,6 @@ end
 ---@param position integer
 ---@param problems string[]?
 function hooks.call(scope, calls, position, problems)
-  scopes.pace(scope, (position + 2) / 3)
   calls.reached = position
   local succeeded, traceback = core.call(calls[position + 2], calls[position + 1])
   if not (succeeded or problems) then
@@ -82,6 +83,7 @@ function hooks.call(scope, calls, position, problems)
     local subject = calls.view.image:describe(calls[position])
     problems[#problems + 1] = ("%s: %s raised: %s"):format(subject, calls.name, traceback)
   end
+  scopes.pace(scope, (position + 2) / 3)
 end
 
 --- Calls on_unload, children first, and forgets the IDs that were generated for the objects.
@@ -91,7 +93,7 @@ end
 ---@param entries integer[] parents first
 ---@param problems string[]
 function hooks.unload(scope, who, view, entries, problems)
-  local calls = hooks.find(scope, view, entries, "on_unload")
+  local calls = hooks.find(UNPAUSED, view, entries, "on_unload")
   for position = #calls - 2, 1, -3 do
     hooks.call(scope, calls, position, problems)
   end

@@ -11,6 +11,7 @@ local match = require("savepoint.load.match")
 local open = require("savepoint.load.open")
 local plan = require("savepoint.load.plan")
 local rollback = require("savepoint.load.rollback")
+local scopes = require("savepoint.base.scopes")
 local spawn = require("savepoint.load.spawn")
 local state_of_world = require("savepoint.world.state")
 
@@ -21,10 +22,13 @@ local state_of_world = require("savepoint.world.state")
 ---@field source string|savepoint.Snapshot
 ---@field options savepoint.Options
 ---@field imports? boolean
+---@field has_switched boolean
+---@field outcome_is_known boolean It has switched, or is being rolled back. A pause must not raise now.
 
 ---@class savepoint.Options
 ---@field batch? integer With `pause`, as for a scope. No game can give these.
 ---@field pause? fun()
+---@field watch? fun(load: savepoint.Load, step: function) Is told of each step before it is taken.
 
 -- These change nothing.
 local PLANNING = { open, match.against_world, match.check, plan.absent_objects, plan.parts }
@@ -36,12 +40,20 @@ local FINISHING = { commit.catch_up, commit.unload, commit.wake }
 
 local FAILURE = core.metatables.failure
 
-local loading = {}
+local loading = { PLANNING = PLANNING }
 
 ---@param load savepoint.Load
 ---@param steps fun(load: savepoint.Load)[]
 local function take(load, steps)
+  local watch = load.options.watch
   for position = 1, #steps do
+    if watch then
+      watch(load, steps[position])
+    end
+    -- After the switch, a load pauses only once a hook has shown the game that it is too late to cancel.
+    if not load.has_switched then
+      scopes.rest(load.scope)
+    end
     steps[position](load)
   end
 end
@@ -49,6 +61,7 @@ end
 ---@param load savepoint.Load
 ---@param caught any
 local function undo(load, caught)
+  load.outcome_is_known = true
   local finished, problem = pcall(rollback, load)
   if not finished or load.problems[1] then
     local unrestored = finished and hooks.summarise(load.problems) or tostring(problem)
@@ -90,7 +103,8 @@ function loading.run(call, state, options, source, planning)
     scope = call, state = state, source = source, options = options, imports = call.name == "import",
     -- What the steps add to.
     leaving = {}, staying = {}, new_ids = {}, given_ids = {}, made = {}, stamped = {}, shown = {}, problems = {},
-    parts = {},
+    has_switched = false, outcome_is_known = false,
+    parts = {}, revived = {}, on_switch = call.name == "load" and state_of_world.forget_marks or nil,
   }
   call.batch, call.pause = options.batch, options.pause
   take(load, planning)

@@ -81,6 +81,7 @@ return function(load)
     hooks.unload(scope, who, newcomers, entries, problems)
   end
   hooks.unload(scope, who, load.saved, load.spawns, problems)
+  hooks.unload(scope, who, load.saved, load.revived, problems)
   if not load.live then
     return
   end

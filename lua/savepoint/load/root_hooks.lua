@@ -69,12 +69,12 @@ end
 function root_hooks.call(scope, state, change, name, problems)
   local hook = state.defaults[name]
   for position, object in ipairs(hook and change[name] or {}) do
-    scopes.pace(scope, position)
     local succeeded, traceback = core.call(hook, object)
     if not succeeded then
       local id = core.quote(core.id_of(state.identity, object))
       problems[#problems + 1] = ("object %s: %s raised: %s"):format(id, name, traceback)
     end
+    scopes.pace(scope, position)
   end
 end
 

@@ -23,16 +23,23 @@ local world_options = require("savepoint.world.options")
 ---@field roots savepoint.Roots
 ---@field unread any[] Roots whose IDs have not been read.
 ---@field kept savepoint.Kept|false
+---@field histories table<table, fun(history: table)> Weakly, each with the function that makes it forget its marks.
+---@field job { give_way: fun(self) }|false A load that is between its steps.
 ---@field call savepoint.Call|false The one that is running. Only this file sets it.
+
+---@alias savepoint.Change { object: any, adds: boolean }
 
 --- A call that runs hooks. It is also the scope of its memory.
 ---@class savepoint.Call: savepoint.Scope
 ---@field name string
----@field deferred? { object: any, adds: boolean }[] The adds and removes that wait for it.
+---@field deferred? savepoint.Change[] The adds and removes that wait for it.
 ---@field loading? savepoint.View The save that is being applied, where `get` looks first.
 
 -- A world keeps its state under this key, out of the game's reach.
 local STATE = {}
+-- These replace the world, so they do not wait for a load that is between its steps.
+local ENDS_JOB = { load = true, restore = true, begin_load = true, clear = true }
+local WEAK_KEYS = { __mode = "k" }
 
 local state = {}
 
@@ -53,6 +60,8 @@ function state.new(given)
     roots = roots.new({}),
     unread = {},
     kept = false,
+    histories = setmetatable({}, WEAK_KEYS),
+    job = false,
     call = false,
   }
   return { [STATE] = created }
@@ -66,17 +75,31 @@ function state.of(world, call)
   return arguments.receiver_state(call, world, STATE, "a world")
 end
 
+--- Refuses a call that hooks may not make, while a hook could be running, or a job is.
+---@param own savepoint.State
+---@param call string
+function state.require_idle(own, call)
+  while own.job and ENDS_JOB[call] do
+    own.job:give_way()
+  end
+  if own.job then
+    local pattern = "%s cannot be called until the job of begin_load has ended: "
+      .. "call its step until that returns true, or its wait or cancel"
+    failure.usage_error(pattern, call)
+  elseif own.call then
+    local pattern = "%s cannot be called while the world's %s runs: "
+      .. "hooks may call only get, id, roots, add and remove, and is_root"
+    failure.usage_error(pattern, call, own.call.name)
+  end
+end
+
 --- For all other calls.
 ---@param world any
 ---@param call string
 ---@return savepoint.State
 function state.of_idle(world, call)
   local found = state.of(world, call)
-  if found.call then
-    local pattern = "%s cannot be called while the world's %s runs: "
-      .. "hooks may call only get, id, roots, add and remove, and is_root"
-    failure.usage_error(pattern, call, found.call.name)
-  end
+  state.require_idle(found, call)
   return found
 end
 
@@ -103,6 +126,24 @@ function state.relax(own, call, stage)
   own.call = stage ~= "open" and call
 end
 
+--- For a load or a clear, after which no mark is of this world. This cannot fail.
+---@param own savepoint.State
+function state.forget_marks(own)
+  for history, forget in next, own.histories do
+    forget(history)
+  end
+end
+
+---@param own savepoint.State
+---@param changes savepoint.Change[]
+---@param first integer
+function state.make_changes(own, changes, first)
+  for position = first, #changes do
+    local change = changes[position];
+    (change.adds and members.add or members.remove)(own, change.object)
+  end
+end
+
 local function with_ids_read(work, call, own, ...)
   members.read_ids(own)
   return work(call, own, ...)
@@ -117,11 +158,10 @@ function state.exclusively(own, name, work, ...)
   local call = { name = name, deferred = {} }
   own.call = call
   local succeeded, first, second = pcall(with_ids_read, work, call, own, ...)
-  own.call = false
+  own.call = own.call ~= call and own.call -- an after_load hook may have left a job half done
   scopes.close(call)
-  for position = 1, call.deferred and #call.deferred or 0 do
-    local change = call.deferred[position];
-    (change.adds and members.add or members.remove)(own, change.object)
+  if call.deferred then
+    state.make_changes(own, call.deferred, 1)
   end
   if not succeeded then
     error(first, 0)
