@@ -136,16 +136,34 @@ static void push_bind(const SpReader *reader, int name) {
   lua_call(L, 3, 1);
 }
 
-static void push_weak_table(lua_State *L, int name) {
+// Nothing else holds a ref or a tagged value, though what it stands for may be held, so the table must. Its metatable
+// may have only `__mode`, so they go in that one's metatable.
+static void hold_tagged(lua_State *L, int table, int metatable) {
+  SpLazyList held = sp_lazy_list(L);
+  for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
+    for (int slot = held.slot + 1; slot <= held.slot + 2; slot++) {
+      if (lua_getmetatable(L, slot) && sp_tagged_sort(L) >= 0) {
+        lua_pushvalue(L, slot);
+        sp_lazy_list_add(L, &held);
+      }
+      lua_settop(L, held.slot + 2);
+    }
+  }
+  lua_setmetatable(L, metatable);
+}
+
+// It becomes weak only once it is full.
+static void push_weak_table(lua_State *L, int name, SpSavedAs saved_as) {
   int saved = name + 1;
-  if (!lua_getmetatable(L, saved)) {
-    sp_push_weak_metatable(L, lua_tostring(L, name));
-    lua_setmetatable(L, saved);
-  } else {
+  if (lua_getmetatable(L, saved)) {
     const char *type = sp_weak_type(L);
     if (!type || strcmp(type, lua_tostring(L, name)) != 0) {
       refuse_table(L, name);
     }
+  } else if (saved_as == SP_AS_NEW_TABLE) {
+    sp_push_weak_metatable(L, lua_tostring(L, name));
+    hold_tagged(L, saved, lua_gettop(L));
+    lua_setmetatable(L, saved);
   }
   lua_pushvalue(L, saved);
 }
@@ -201,7 +219,7 @@ bool sp_read_typed(SpReader *reader, SpSavedAs saved_as) {
     } else if (place == SP_IN_BIND) {
       push_bind(reader, name);
     } else if (place == SP_IN_WEAK_TABLE) {
-      push_weak_table(L, name);
+      push_weak_table(L, name, saved_as);
     } else {
       push_tagged(reader, name);
     }

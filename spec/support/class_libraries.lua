@@ -57,16 +57,17 @@ function libraries.hump(methods)
   end
   local Base = class(methods)
   local Derived = class(Base)
+  Derived.__includes = Base
   return Base, Derived, Derived
 end
 
--- `create` makes an instance and registers it.
+-- `create` makes an instance, with raw fields `class` and `super`, and registers it.
 libraries["30log"] = function()
   local function class(parent)
-    local made = { __instances = setmetatable({}, { __mode = "k" }), __subclasses = {} }
+    local made = { __instances = setmetatable({}, { __mode = "k" }), __subclasses = {}, super = parent }
     made.__index = made
     function made:create()
-      local object = setmetatable({}, self)
+      local object = setmetatable({ class = self, super = self.super }, self)
       self.__instances[object] = object
       return object
     end

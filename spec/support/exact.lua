@@ -1,6 +1,8 @@
 -- Compares two graphs of any shape exactly, without savepoint's help: number types, signs of zero, metatables, and
 -- which tables are shared. Keys that are tables go together if they are one table, or have one `label`. Nothing tells
--- for the others, so their entries are compared by outline, a few tables deep.
+-- for the others, so their entries are compared by outline, a few tables deep. A bind is compared by its data.
+
+local bind_data = require("savepoint.value.binds").data
 
 local OUTLINE_DEPTH = 3
 
@@ -14,6 +16,14 @@ local function show(value)
     return value ~= value and "nan" or is_integer and tostring(value) or ("%.17g (float)"):format(value)
   end
   return type(value) == "string" and ("%q"):format(value) or tostring(value)
+end
+
+--- Weak tables, and instances that each had a metatable of their own, come back with one that is only alike.
+local function class_of(value)
+  local metatable = getmetatable(value)
+  local key = type(metatable) == "table" and next(metatable)
+  local is_lone = (key == "__mode" or key == "__index") and next(metatable, key) == nil
+  return is_lone and metatable[key] or metatable or false
 end
 
 local function same_scalar(a, b)
@@ -34,12 +44,13 @@ local function outliner(ignored_key)
     return numbers[thing]
   end
   local function outline(value, depth)
+    value = bind_data(value) or value
     if type(value) ~= "table" then
       return number_of(show(value))
     end
     known[depth] = known[depth] or {}
     if not known[depth][value] then
-      local entries = { "#" .. number_of(getmetatable(value) or false) }
+      local entries = { "#" .. number_of(class_of(value)) }
       for key, item in next, depth > 0 and value or {} do
         entries[#entries + 1] = key ~= ignored_key and outline(key, depth - 1) .. "=" .. outline(item, depth - 1) or nil
       end
@@ -83,7 +94,7 @@ end
 
 local function compare_tables(step, pending, outline, ignored_key)
   local a, b = step.a, step.b
-  if getmetatable(a) ~= getmetatable(b) then
+  if class_of(a) ~= class_of(b) then
     return "the metatables differ"
   elseif table_keyed_entries(outline, a) ~= table_keyed_entries(outline, b) then
     return "the entries whose keys are tables differ"
@@ -114,6 +125,10 @@ function exact.difference(expected, actual, ignored_key)
     local step = table.remove(pending)
     local a, b = step.a, step.b
     local problem
+    if bind_data(a) and bind_data(b) then
+      a, b = bind_data(a), bind_data(b)
+      step.a, step.b = a, b
+    end
     if type(a) ~= "table" or type(b) ~= "table" then
       problem = not same_scalar(a, b) and ("expected %s, got %s"):format(show(a), show(b))
     elseif twin_of_a[a] or twin_of_b[b] then

@@ -175,9 +175,10 @@ local function read_world(snapshot, body, make, tags)
   local kind_numbers = directory:list(object_count, Input.varint)
   local parents = directory:steps(object_count)
   assert(snapshot.objects == object_count)
-  snapshot.savepoint, snapshot.fingerprint, snapshot.resources, snapshot.objects, snapshot.roots = 1, nil, {}, {}, {}
+  snapshot.fingerprint, snapshot.resources, snapshot.objects, snapshot.roots = nil, {}, {}, {}
+  local is_root = {}
   for i, entry in ipairs(directory:steps(directory:varint())) do
-    snapshot.roots[i] = ids[entry + 1]
+    snapshot.roots[i], is_root[entry + 1] = ids[entry + 1], true
   end
   snapshot.gone = directory:counted(Input.id)
   assert(directory.offset == #body - 4)
@@ -187,15 +188,17 @@ local function read_world(snapshot, body, make, tags)
   end
   for i = 1, object_count do
     local id, kind, parent = ids[resource_count + i], kinds[kind_numbers[i]], ids[parents[i]]
-    snapshot.objects[i] = { id = id, kind = kind, parent = parent, data = records:value() }
+    local included = not (parent or is_root[resource_count + i]) or nil
+    snapshot.objects[i] = { id = id, kind = kind, parent = parent, included = included, data = records:value() }
   end
   return snapshot
 end
 
 return function(bytes, make)
   local file, tags = input(bytes, 0), {}
-  assert(file:take(5) == "\x89SAV\1", "not a save in format 1")
-  local flags = file:unpack("B")
+  assert(file:take(4) == "\x89SAV", "not a save")
+  local version, flags = file:unpack("B"), file:unpack("B")
+  assert(version == 1 or version == 2, "not a save in format 1 or 2")
   assert(flags <= 1, "the body is compressed")
   local header_size, _, stored_size = table.unpack(file:list(3, Input.varint))
   local header = file:take(header_size)
@@ -206,5 +209,7 @@ return function(bytes, make)
   if flags == 0 then
     return open_document(body, make, tags):value(), tags
   end
-  return read_world(open_document(header, make, tags):value(), body, make, tags), tags
+  local snapshot = open_document(header, make, tags):value()
+  snapshot.savepoint = version
+  return read_world(snapshot, body, make, tags), tags
 end

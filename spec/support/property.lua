@@ -23,7 +23,8 @@ local WORDS = {
   "$float", "$bytes", "$pairs", "$table", "$same", "$schema", "$", ("long "):rep(12),
 }
 
-local Vector, Box = {}, {}
+local Vector, Box, Cell, Camera = {}, {}, {}, {}
+local _, Crate, new_crate = require("spec.support.class_libraries").middleclass()
 local Node = {}
 Node.__index = Node
 
@@ -46,6 +47,22 @@ local TYPES = {
       return setmetatable({ label = data[1], content = data[2] }, Box)
     end,
   },
+  Cell = {
+    class = Cell,
+    identity = true,
+    encode = function(cell)
+      return { label = cell.label, needs = cell.needs, later = { cell.content } }
+    end,
+    decode = function(data)
+      assert(not data.needs or getmetatable(data.needs) == Cell, "a decode did not wait")
+      return setmetatable({ label = data.label, needs = data.needs }, Cell)
+    end,
+    finish = function(cell, data)
+      cell.content = data.later[1]
+    end,
+  },
+  Camera = { metatable = { __index = Camera } },
+  Crate = { class = Crate },
 }
 
 local CONSTANTS = { sword = { damage = 3, swing = print }, callback = print }
@@ -55,7 +72,9 @@ Generator.__index = Generator
 
 --- `mentions` are the values that stand for objects: refs, or a world's own.
 local function new_generator(random, mentions)
-  return setmetatable({ random = random, mentions = mentions, tables = {}, labelled = {}, labels = 0 }, Generator)
+  local generator = { random = random, mentions = mentions, tables = {}, labelled = {}, cells = {}, labels = 0 }
+  generator.held = {} -- what weak tables have, which the result must hold too
+  return setmetatable(generator, Generator)
 end
 
 function Generator:pick(choices)
@@ -122,6 +141,8 @@ function Generator:key(depth)
     return self:record(depth - 1)
   elseif choice == 3 then
     return self:box(depth - 1)
+  elseif choice == 4 then
+    return self:cell(depth - 1)
   end
   local key = self:leaf()
   return key == key and key
@@ -145,7 +166,7 @@ function Generator:record(depth)
   for i = 1, self:size(depth) do
     record[self:word() .. (i > 4 and i or "")] = self:value(depth - 1)
   end
-  return setmetatable(record, self.random(4) == 1 and Vector or nil)
+  return setmetatable(record, ({ Vector, { __index = Camera } })[self.random(6)])
 end
 
 function Generator:look_alike(depth)
@@ -177,11 +198,49 @@ function Generator:box(depth)
   return setmetatable({ label = self:label(), content = self:value(depth - 1) }, Box)
 end
 
+--- It needs only an earlier cell, but its content may lead anywhere.
+function Generator:cell(depth)
+  local needs = #self.cells > 0 and self:boolean() and self:pick(self.cells) or nil
+  local cell = setmetatable(self:new_table(), Cell)
+  cell.label, cell.needs = self:label(), needs
+  self.cells[#self.cells + 1], self.labelled[#self.labelled + 1] = cell, cell
+  cell.content = self:value(depth - 1)
+  return cell
+end
+
+function Generator:crate(depth)
+  local crate = new_crate()
+  self.tables[#self.tables + 1] = crate
+  crate.content = self:value(depth - 1)
+  return crate
+end
+
+function Generator:weak_table(depth)
+  local weak = setmetatable(self:new_table(), { __mode = self:pick({ "k", "v", "kv" }) })
+  for _ = 1, self:size(2) do
+    local key = self:boolean() and self:record(depth - 1) or self:word()
+    local value = self:boolean() and self:earlier_table() or self:leaf()
+    weak[key], self.held[#self.held + 1] = value, { key, value }
+  end
+  return weak
+end
+
+function Generator:bind(depth)
+  local target = self:new_table()
+  target.run = CONSTANTS.callback
+  local bound = self:boolean() and savepoint.bind(target, "run", nil, self:value(depth - 1))
+    or savepoint.bind(CONSTANTS.callback, self:value(depth - 1))
+  self.tables[#self.tables + 1], target.bound = bound, bound
+  return bound
+end
+
 function Generator:earlier_table()
   return #self.tables > 0 and self:pick(self.tables)
 end
 
-local BRANCHES = { "record", "look_alike", "sequence", "map", "box", "earlier_table", "leaf" }
+local BRANCHES = {
+  "record", "look_alike", "sequence", "map", "box", "cell", "crate", "weak_table", "bind", "earlier_table", "leaf",
+}
 
 function Generator:value(depth)
   return self[depth > 0 and self:pick(BRANCHES) or "leaf"](self, depth)
@@ -208,10 +267,12 @@ local function decode(bytes, options)
   return checked(savepoint.decode(bytes, options))
 end
 
---- With no types or constants at hand, as in the command line tool.
-local function assert_json_changes_nothing(sorted_bytes)
-  local json = encode(decode(sorted_bytes), { format = "json" })
-  assert(encode(decode(json), { sorted = true }) == sorted_bytes, "binary to JSON to binary changed the bytes")
+--- With no types or constants at hand, as in the command line tool. Only its types tell that a plain value needs
+--- format 2 for their sake, so for one the bodies are compared, by the checksum that ends the save.
+local function assert_json_changes_nothing(sorted_bytes, is_world)
+  local json, first = encode(decode(sorted_bytes), { format = "json" }), is_world and 1 or -4
+  local again = encode(decode(json), { sorted = true })
+  assert(again:sub(first) == sorted_bytes:sub(first), "binary to JSON to binary changed the bytes")
 end
 
 local function new_world(score)
@@ -243,7 +304,7 @@ local function generate_world(seed)
   for _, node in ipairs(nodes) do
     node.state = generator:value(3)
   end
-  score.best = generator:value(2)
+  score.best, score.held = generator:value(2), generator.held
   return world, score, nodes
 end
 
@@ -251,7 +312,10 @@ local property = { generate_world = generate_world, with_names = with_names }
 
 function property.generate_value(seed)
   local refs = { savepoint.ref("door"), savepoint.ref(7), savepoint.ref("\255") }
-  return new_generator(random_source(seed), refs):map(4)
+  local generator = new_generator(random_source(seed), refs)
+  local value = generator:map(4)
+  value.held = generator.held
+  return value
 end
 
 --- The value returns exactly from each format, its copy sorts to the same bytes, and JSON changes nothing.
@@ -282,7 +346,7 @@ function property.check_world(seed)
     local diff = savepoint.diff(snapshot, checked(loaded:snapshot()))
     assert(diff.same, diff)
   end
-  assert_json_changes_nothing(checked(world:encode({ sorted = true })))
+  assert_json_changes_nothing(checked(world:encode({ sorted = true })), true)
 end
 
 --- Runs a check on a range of seeds. An error says which seed failed.

@@ -96,7 +96,8 @@ for _, format in ipairs(helpers.FORMATS) do
     end)
 
     it("needs its function to be a constant", function()
-      assert_fails("invalid", { "timer[1]: cannot save a function" }, savepoint.encode({ timer = bind(print) }, options))
+      local parts = { "timer[1]: cannot save a function" }
+      assert_fails("invalid", parts, savepoint.encode({ timer = bind(print) }, options))
     end)
 
     it("does nothing where its names are unknown, and is written back unchanged", function()
@@ -137,7 +138,8 @@ for _, format in ipairs(helpers.FORMATS) do
       local callback = bind(second, "explode", { new_bomb(nil, "child") })
       first.callback, first.children = callback, { callback, callback }
       local snapshot = assert(savepoint.decode(assert(world:encode())))
-      assert.are.same({ "first" }, { snapshot.objects[1].parent, snapshot.objects[2].parent, snapshot.objects[3].parent })
+      local records = snapshot.objects
+      assert.are.same({ "first" }, { records[1].parent, records[2].parent, records[3].parent })
       assert(world:restore(snapshot))
       assert.are.equal(second, select(2, first.children[2]()))
     end)
@@ -202,7 +204,8 @@ describe("a bind from a file", function()
   end)
 
   it("calls a constant's inherited method, or its function if that is a constant too", function()
-    assert.are.equal("playing", savepoint.decode(forge({ '{"$const": "sound"}', '"play"' }), { constants = constants })())
+    local text = forge({ '{"$const": "sound"}', '"play"' })
+    assert.are.equal("playing", savepoint.decode(text, { constants = constants })())
     local more = { constants = { library = library, erase = library.erase } }
     calls = 0
     savepoint.decode(assert(savepoint.encode(bind(library, "erase"), more)), more)()

@@ -145,18 +145,22 @@ if helpers.HAS_INTEGERS then
     local read = require("spec.support.format_reader")
 
     local function tagged(pattern)
-      return function(name, value)
-        local made = savepoint.decode(pattern:format(name))
-        made.value = value
-        return made
+      return function(name)
+        return savepoint.decode(pattern:format(name))
       end
+    end
+
+    local function typed(name, value)
+      local made = savepoint.decode('{"$type": "any", "value": null}')
+      made["$type"], made.value = name, value
+      return made
     end
 
     local MAKE = {
       ref = ref,
       constant = tagged('{"$const": %q}'),
       resource = tagged('{"$resource": %q}'),
-      typed = tagged('{"$type": %q, "value": null}'),
+      typed = typed,
     }
 
     local function assert_agrees(bytes)

@@ -1,3 +1,4 @@
+local bind = require("savepoint").bind
 local exact = require("spec.support.exact")
 local property = require("spec.support.property")
 
@@ -18,6 +19,8 @@ describe("generated data", function()
       { { [3] = 1 }, { ["3"] = 1 } },
       { {}, { 1 } },
       { {}, setmetatable({}, {}) },
+      { setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "v" }) },
+      { bind(print, 1), bind(print, 2) },
       { { shared, shared }, { {}, {} } },
       { { {}, {} }, { shared, shared } },
       { { [{ label = 1, x = 1 }] = 1 }, { [{ label = 1, x = 2 }] = 1 } },

@@ -34,6 +34,16 @@ for _, format in ipairs(helpers.FORMATS) do
       end
     end)
 
+    it("holds on to what stands for a value that the reader lacks", function()
+      local options = { format = format, types = { Thing = { class = Thing } }, constants = { print = print } }
+      local thing = new_thing("held")
+      local bytes = savepoint.encode({ thing, weak("kv", { [thing] = 1, print, savepoint.ref("far") }) }, options)
+      local loaded = assert(savepoint.decode(bytes))
+      collectgarbage()
+      local again = assert(savepoint.decode(savepoint.encode(loaded), options))
+      assert.are.same({ 1, print, "far" }, { again[2][again[1]], again[2][1], savepoint.ref_id(again[2][2]) })
+    end)
+
     it("is refused if its metatable holds more", function()
       local cache = setmetatable({}, { __mode = "k", __index = {} })
       helpers.assert_fails("invalid", { "unregistered metatable" }, savepoint.encode(cache, { format = format }))

@@ -17,7 +17,8 @@ local MOST_STRING = 200
 local function prints_itself(value)
   local metatable = type(value) == "table" and debug.getmetatable(value)
   local method = metatable and rawget(metatable, "__tostring")
-  return type(method) == "function" and method ~= notation.value and failure.is_own(debug.getinfo(method, "S").source)
+  local about = type(method) == "function" and method ~= notation.value and debug.getinfo(method, "S")
+  return about and about.what ~= "C" and failure.is_own(about.source)
 end
 
 local add_value

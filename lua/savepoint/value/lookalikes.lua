@@ -49,7 +49,7 @@ function lookalikes.add(names, by_metatable, model)
   setmetatable(by_metatable, {
     __mode = rawget(getmetatable(by_metatable) or {}, "__mode"),
     __index = function(_, metatable)
-      return rawget(by_metatable, find_model(names, metatable))
+      return rawget(by_metatable, (find_model(names, metatable)))
     end,
   })
 end
