@@ -102,6 +102,9 @@ static bool is_weak_field(const SpWalk *walk) {
   const SpField *field = walk->record_kind->fields;
   for (uint32_t depth = 0; field && depth < writer->depth; depth++) {
     SpScalar key = sp_writer_key(writer, depth);
+    if (key.type == SP_NONE) { // the type of a weak table, which is declared as its table is
+      continue;
+    }
     uint32_t rank;
     bool has_items = (field->type == SP_FIELD_LIST || field->type == SP_FIELD_MAP) && key.type != SP_OTHER;
     field = field->type == SP_FIELD_RECORD ? sp_find_field(field, &key, &rank) : has_items ? field->inner : NULL;

@@ -79,6 +79,13 @@ for _, format in ipairs(helpers.FORMATS) do
       end
     end)
 
+    it("includes nothing through a weak field that is declared inside it", function()
+      local note = { type = "record", fields = { about = { type = "link", weak = true } } }
+      local world, held = new_world("include", { notes = { type = "map", of = note } }), { about = new_thing("gone") }
+      world:add(new_thing("guard", { notes = weak("k", { first = held }) }))
+      assert.are.equal(1, #assert(world:snapshot()).objects)
+    end)
+
     it("fits a declared field as its table does", function()
       local world = new_world(nil, { seen = { type = "map", of = "integer" } })
       local guard = new_thing("guard", { seen = weak("k", { thief = 1 }) })
