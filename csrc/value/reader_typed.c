@@ -127,9 +127,6 @@ static void push_tagged(SpReader *reader, int name) {
 
 static void push_bind(const SpReader *reader, int name) {
   lua_State *L = reader->cursor.L;
-  if (lua_getmetatable(L, name + 1)) {
-    refuse_table(L, name);
-  }
   push_method(reader, "bind");
   lua_pushvalue(L, name + 1);
   sp_push_integer(L, reader->entry + 1);

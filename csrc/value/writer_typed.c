@@ -237,7 +237,7 @@ bool sp_begin_typed(SpWriter *writer, int index, SpCategory category) {
     opens = begin_unique(writer, index);
   } else if (category == SP_IS_TRIMMED) {
     opens = begin_trimmed(writer, index);
-  } else if (category == SP_IS_CLASSED || (place != SP_IN_DATA && is_bare_table(L, -1))) {
+  } else if (category == SP_IS_CLASSED || (place != SP_IN_DATA && (lua_isfunction(L, index) || is_bare_table(L, -1)))) {
     opens = begin_by_table(writer, index, place);
   } else {
     opens = begin_by_value(writer, index, category);

@@ -217,6 +217,14 @@ describe("a bind from a file", function()
     assert_fails("invalid", parts, savepoint.encode(bind(library, "erase"), { constants = constants }))
   end)
 
+  it("is saved again even if an edit has given its table a class", function()
+    local options = { types = { Bomb = { class = Bomb } } }
+    local text = '[{"$type": "savepoint.bind", "value": {"$table": 1, "value": {}}}, '
+      .. '{"$type": "Bomb", "value": {"$same": 1}}]'
+    local again = savepoint.encode(assert(savepoint.decode(text, options)), options)
+    assert.is_nil(assert(savepoint.decode(again, options))[1]())
+  end)
+
   it("must hold a plain table", function()
     for _, value in ipairs({ "3", '{"$const": "library"}', '{"$ref": 1}' }) do
       local text = '{"$type": "savepoint.bind", "value": ' .. value .. "}"

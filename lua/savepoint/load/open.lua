@@ -125,7 +125,7 @@ local function find_resources(load)
       local changes = changes_since(resource, declared[schema.name_of_resource(name)], load.report.migrations[1] ~= nil)
       resource = variants.as_saved(resource, changes.sources)
     end
-    load.resources[entry] = resource
+    load.resources[entry] = resource --[[@as savepoint.Resource?]]
   end
 end
 

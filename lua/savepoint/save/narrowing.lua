@@ -152,7 +152,7 @@ end
 --- Equal values give equal sorted bytes, which makes this exact for 3 against 3.0, and for types and constants.
 ---@param value any
 local function canonical(value)
-  return core.pack(value, nil, limits.NONE, true)
+  return (core.pack(value, nil, limits.NONE, true))
 end
 
 --- Whether a value is the field's default. `verdicts` remembers that for tables, which records may share.

@@ -91,7 +91,7 @@ local function save_in_child(own, state, options, take_ids)
   take_ids()
   local ready, report = saving.draft(state, options, own.path)
   aside.report(report, own.target, own.handle:write(ready))
-  return core.pack(setmetatable(report, nil), nil, limits.NONE)
+  return (core.pack(setmetatable(report, nil), nil, limits.NONE))
 end
 
 ---@param own savepoint.JobState

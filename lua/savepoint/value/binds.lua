@@ -19,7 +19,7 @@ local TAGGED = {
 }
 
 local DATA_OF = core.built_in.binds
-local unpack = table.unpack or unpack -- luacheck: ignore
+local unpack = table.unpack or unpack ---@diagnostic disable-line: deprecated
 local metatable_of = debug.getmetatable
 
 local binds = {}

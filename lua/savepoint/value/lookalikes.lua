@@ -6,6 +6,8 @@ local classes = require("savepoint.value.classes")
 ---@class savepoint.Registry
 ---@field models? table<any, table[]> The metatables that stand for others, by their __index, latest first.
 
+local NONE = {}
+
 local lookalikes = {}
 
 local function holds_all_of(first, second)
@@ -26,12 +28,13 @@ end
 ---@param metatable any
 ---@return table?
 local function find_model(names, metatable)
-  local models = type(metatable) == "table" and not names.classes[metatable] and names.models[index_of(metatable)]
-  for position = 1, models and #models or 0 do
-    if holds_all_of(metatable, models[position]) and holds_all_of(models[position], metatable) then
-      return models[position]
+  local is_unregistered = type(metatable) == "table" and not names.classes[metatable]
+  for _, model in ipairs(is_unregistered and names.models[index_of(metatable)] or NONE) do
+    if holds_all_of(metatable, model) and holds_all_of(model, metatable) then
+      return model
     end
   end
+  return nil
 end
 
 --- Makes a map by metatable answer for the lookalikes of this one too, if it can have any.
@@ -49,7 +52,7 @@ function lookalikes.add(names, by_metatable, model)
   setmetatable(by_metatable, {
     __mode = rawget(getmetatable(by_metatable) or {}, "__mode"),
     __index = function(_, metatable)
-      return rawget(by_metatable, (find_model(names, metatable)))
+      return rawget(by_metatable, find_model(names, metatable))
     end,
   })
 end
