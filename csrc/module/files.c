@@ -21,7 +21,8 @@ static const char *string_field(lua_State *L, int table, const char *name, size_
 }
 
 SpDraft sp_to_draft(lua_State *L, int index) {
-  SpDraft draft = {.format = sp_count_field(L, index, "format")};
+  unsigned format = sp_count_field(L, index, "format");
+  SpDraft draft = {.format = format > 0 ? format : 1};
   draft.body = string_field(L, index, "text", &draft.body_size);
   if (!draft.body) {
     const char *header = string_field(L, index, "header", &draft.header_size);

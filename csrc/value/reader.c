@@ -300,12 +300,11 @@ SP_INLINE bool begin_value(SpReader *reader, bool has_edits) {
 static void store_pair(SpReader *reader) {
   lua_State *L = reader->cursor.L;
   int key = lua_type(L, -2);
-  if (key == LUA_TNIL) {
-    lua_pop(L, 2); // a dropped key takes its entry with it
+  // A dropped key takes its entry with it. A dropped value must not erase a field that was renamed to its key.
+  if (key == LUA_TNIL || (reader->edits && lua_isnil(L, -1))) {
+    lua_pop(L, 2);
   } else if (key == LUA_TNUMBER && isnan(lua_tonumber(L, -2))) {
     sp_malformed(&reader->cursor, "a key is NaN");
-  } else if (reader->edits && lua_isnil(L, -1)) {
-    lua_pop(L, 2); // a field that was renamed may have taken this key already
   } else {
     lua_rawset(L, -3);
   }

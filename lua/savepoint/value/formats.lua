@@ -22,7 +22,7 @@ local arguments = require("savepoint.base.arguments")
 ---@field header? string Only a world has one.
 ---@field compress? boolean
 ---@field text? string
----@field format? integer What its frame and its stamp say. The JSON of a plain value has neither.
+---@field format? integer What its frame and its stamp say. Default 1.
 
 local formats = {}
 
