@@ -22,7 +22,7 @@
 ---@field class_name fun(value: any): string?
 ---@field sorted fun(list: any[], key?: string): any[]
 ---@field hash fun(text: string): string
----@field free fun(box: userdata|savepoint.Image)
+---@field free fun(box: userdata|savepoint.Image|savepoint.ShelfBox)
 ---@field compile_kind fun(kind: savepoint.Kind, variant: savepoint.Variant): userdata
 ---Tasks, for scopes.finish: csrc/image, csrc/check and csrc/world
 ---@field capture function
@@ -67,6 +67,7 @@ local core = {}
 ---@field order fun(self): integer[] The objects, parents first.
 ---@field roots fun(self): integer[]
 ---@field included fun(self): table<integer, true> The objects that are neither roots nor children.
+---@field family fun(self, entries: integer[]): integer[] Those objects and all that they own, parents first.
 ---@field linked_outside fun(self): table<integer, true> The outside entries that its records link to.
 ---@field describe fun(self, entry: integer): string `Actor "guard_7"`.
 

@@ -56,7 +56,7 @@ void *sp_to_box(lua_State *L, int index) {
 }
 
 void *sp_box_field(lua_State *L, int table, const char *key) {
-  void *box = sp_getfield(L, table, key) == LUA_TNIL ? NULL : sp_to_box(L, -1);
+  void *box = lua_toboolean(L, sp_push_field(L, table, key)) ? sp_to_box(L, -1) : NULL;
   lua_pop(L, 1);
   return box;
 }

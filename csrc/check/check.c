@@ -19,8 +19,9 @@ static void release_edits(void *edits) {
 
 // Takes each entry's kind and fate from the view.
 static void read_view(SpChecker *checker, lua_State *L) {
-  static const char *const FATES[] = {"",        "found",   "borrowed", "returning", "missing", "replaced",
-                                      "removed", "unknown", "unfit",    "left out",  NULL};
+  static const char *const FATES[] = {"",        "found",    "borrowed", "owned",   "stashed and owned",
+                                      "returning", "missing",  "replaced", "removed", "stashing",
+                                      "stashed", "unknown",  "unfit",    "left out", NULL};
   const SpImage *image = checker->image;
   int top = lua_gettop(L);
   uint32_t kind_count = sp_id_count(&image->kind_names);
@@ -118,7 +119,7 @@ static void check_owners(SpChecker *checker, lua_State *L) {
       sp_push_integer(L, checked->holder);
       lua_rawseti(L, holders, (int)i + 1);
       reorders |= checked->holder != parent && i < image->record_count;
-    } else if (checked->holder == 0 && parent > 0 && checked->fate < SP_UNKNOWN) {
+    } else if (checked->holder == 0 && parent > 0 && checked->fate < SP_STASHED) {
       check_loose_child(checker, i);
       sp_push_integer(L, i + 1);
       sp_append(L, loose);
@@ -167,7 +168,7 @@ static bool check_records(lua_State *L, void *task, uint32_t records) {
     }
     const SpChecked *checked = sp_checked(checker, checker->record);
     bool may_mention = mentions_matter && !(sp_entry(image, checker->record)->flags & SP_ENTRY_PLAIN);
-    if (checked->fate < SP_UNKNOWN && (may_mention || (checked->kind && checked->kind->fields))) {
+    if (checked->fate < SP_STASHED && (may_mention || (checked->kind && checked->kind->fields))) {
       sp_check_record(checker);
     }
   }
@@ -193,10 +194,13 @@ void sp_add_edit(SpChecker *checker, uint32_t offset, SpEditAction action, const
 int sp_check(lua_State *L) {
   static const char *const PURPOSES[] = {"save", "load", "trial", "replay", NULL};
   lua_settop(L, REQUEST);
-  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+  luaL_checkstack(L, 3 * LUA_MINSTACK, NULL);
   SpImage *image = sp_view_image(L, VIEW);
   SpPurpose purpose = (SpPurpose)luaL_checkoption(L, sp_push_field(L, REQUEST, "purpose"), NULL, PURPOSES);
   int dropped_links = sp_push_new_field(L, VIEW, "dropped_links", 0);
+  bool lists_links = sp_flag_field(L, REQUEST, "lists_links");
+  int links = lists_links ? sp_push_new_field(L, VIEW, "links", 0) : 0;
+  int owns = lists_links ? sp_push_new_field(L, VIEW, "owns", 0) : 0;
   if (!checks_mentions(image, purpose) && !has_declared_fields(L, "kinds") && !has_declared_fields(L, "own_kinds")) {
     lua_pushvalue(L, VIEW);
     return 1;
@@ -205,6 +209,8 @@ int sp_check(lua_State *L) {
   checker->image = image;
   checker->purpose = purpose;
   checker->dropped_links = dropped_links;
+  checker->links = links;
+  checker->owns = owns;
   checker->strict = sp_flag_field(L, REQUEST, "strict");
   checker->partial = sp_flag_field(L, REQUEST, "partial");
   checker->drops_dangling = sp_flag_field(L, REQUEST, "drops_dangling");

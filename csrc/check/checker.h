@@ -25,10 +25,14 @@ typedef enum {
   SP_AS_IT_IS,
   SP_FOUND,
   SP_BORROWED,
+  SP_OWNED,
+  SP_STASHED_AND_OWNED,
   SP_RETURNING,
   SP_MISSING,
   SP_REPLACED,
   SP_REMOVED,
+  SP_STASHING,
+  SP_STASHED, // links to it stay, but its record is not checked
   SP_UNKNOWN, // this and the rest are skipped
   SP_UNFIT,
   SP_LEFT_OUT
@@ -76,7 +80,7 @@ typedef struct {
   SpPurpose purpose;
   bool strict, partial, drops_dangling, refuses_unknown, refuses_unknown_types;
   int registry, entries; // stack slots, which may hold nil
-  int dropped_links, unknown_fields, unknown_types, faults, changed, holds, needs;
+  int dropped_links, unknown_fields, unknown_types, faults, changed, holds, needs, links, owns;
   SpBuffer checked; // SpChecked, for each entry
   uint32_t done;    // how many entries have had their turn
   uint32_t record;
@@ -120,8 +124,8 @@ void sp_check_fault(SpChecker *checker, const SpMessage *message);
 void sp_add_edit(SpChecker *checker, uint32_t offset, SpEditAction action, const SpField *field);
 // The same for the frame's table, once however often it is asked.
 void sp_edit_table(SpChecker *checker, SpCheckFrame *frame, SpEditAction action);
-// Adds the present holder and `target` to one of the lists of edges, if those are wanted.
-void sp_add_edge(const SpChecker *checker, int list, int64_t target);
+// Adds a pair to one of the lists of edges, if those are wanted.
+void sp_add_edge(const SpChecker *checker, int list, int64_t holder, int64_t target);
 
 // fields.c: whether a value is what its field declares.
 

@@ -11,6 +11,10 @@ static const char *why_needed(const SpChecker *checker, const SpField *field) {
   return is_required ? "the field cannot be empty: declare it optional or weak" : NULL;
 }
 
+static bool is_weak(const SpChecker *checker, const SpField *field) {
+  return (field && field->weak) || sp_check_place(checker) != SP_IN_DATA;
+}
+
 static void note_change(const SpChecker *checker) {
   if (checker->changed) {
     lua_pushboolean(checker->L, true);
@@ -54,11 +58,12 @@ static SP_APART bool drop_taken(SpChecker *checker, const SpField *field, uint32
   return drop(checker, field, &line, NULL);
 }
 
-// Importing a copy of an owner cannot take its children from the original.
+// Importing a copy of an owner cannot take its children from the original, nor can a stash from a later owner.
 static SP_APART bool drop_borrowed_child(SpChecker *checker, const SpField *field, uint32_t number) {
   SpMessage line;
   start_line(checker, &line, checker->depth, "owns", number);
-  sp_say(&line, ", which is not in the snapshot");
+  sp_say(&line, sp_checked(checker, number)->fate == SP_BORROWED ? ", which is not in the snapshot"
+                                                                 : ", which has another owner now");
   return drop(checker, field, &line,
               checker->drops_dangling ? NULL
                                       : ": take the snapshot with roots, or drop the child with dangling = \"drop\"");
@@ -78,8 +83,7 @@ static SP_APART bool drop_link(SpChecker *checker, const SpField *field, uint32_
                 : is_transient                  ? ", which is not persistent"
                 : is_saving || checker->partial ? ", which is not in the world"
                                                 : ", which is not in the save");
-  bool is_weak = (field && field->weak) || sp_check_place(checker) != SP_IN_DATA;
-  bool may_drop = checker->drops_dangling || is_weak || target->fate >= SP_UNKNOWN || is_transient;
+  bool may_drop = checker->drops_dangling || is_weak(checker, field) || target->fate >= SP_UNKNOWN || is_transient;
   return drop(checker, field, &line, may_drop ? NULL : refusal);
 }
 
@@ -97,13 +101,38 @@ static void claim(SpChecker *checker, uint32_t number) {
   checker->claims++;
 }
 
+// A ref has no methods, and the game would go on calling them.
+static SP_APART void refuse_bind(const SpChecker *checker, uint32_t number) {
+  SpMessage message;
+  start_line(checker, &message, checker->depth - 2, "it is a bind of", number);
+  sp_fail(checker->L, "invalid", "%s, which is being stashed: cancel it, or stash it too, with the option `with`",
+          message.text);
+}
+
+// For a check that lists them: the links that lead out or to included objects, and are not weak.
+static void list_link(const SpChecker *checker, const SpField *field, uint32_t number, bool owning) {
+  bool is_outside = number >= checker->image->record_count;
+  if (is_outside && owning) {
+    sp_add_edge(checker, checker->owns, checker->record + 1, number + 1);
+  }
+  if ((is_outside || sp_is_included(sp_entry(checker->image, number))) && !is_weak(checker, field)) {
+    sp_add_edge(checker, checker->links, checker->holder, number + 1);
+  }
+}
+
 static bool check_live_link(SpChecker *checker, const SpField *field, uint32_t number, bool owning) {
   const SpChecked *target = sp_checked(checker, number);
+  if (sp_checked(checker, checker->record)->fate == SP_STASHING) {
+    return false;
+  }
+  if (target->fate == SP_STASHING && sp_check_place(checker) == SP_IN_BIND) {
+    refuse_bind(checker, number);
+  }
   owning |= target->holder == checker->record + 1 && sp_check_place(checker) == SP_IN_DATA;
   if (target->fate == SP_REMOVED || (owning && target->is_taken)) {
     return drop_taken(checker, field, number, owning);
   }
-  if (target->fate == SP_REPLACED) {
+  if (target->fate == SP_REPLACED || target->fate == SP_STASHING || target->fate == SP_STASHED) {
     note_change(checker);
   }
   return target->fate == SP_MISSING && drop_link(checker, field, number);
@@ -125,24 +154,33 @@ bool sp_check_link(SpChecker *checker, const SpField *field, const SpToken *toke
     sp_malformed(&checker->cursor, "a link is to a resource");
   }
   if (checker->purpose == SP_FOR_REPLAY) {
-    return check_live_link(checker, field, number, owning);
+    bool is_dropped = check_live_link(checker, field, number, owning);
+    if (checker->links && !is_dropped) {
+      list_link(checker, field, number, owning);
+    }
+    return is_dropped;
   }
   SpChecked *target = sp_checked(checker, number);
-  if (owning && (target->fate == SP_BORROWED)) {
+  bool has_owner = target->fate >= SP_BORROWED && target->fate <= SP_STASHED_AND_OWNED;
+  bool is_stashed = target->fate == SP_STASHED || target->fate == SP_STASHED_AND_OWNED;
+  if (owning && has_owner) {
     return drop_borrowed_child(checker, field, number);
   }
-  if (number < image->record_count ? target->fate >= SP_UNKNOWN
-                                   : target->fate != SP_FOUND && target->fate != SP_BORROWED) {
+  if (number < image->record_count ? target->fate >= SP_UNKNOWN : target->fate != SP_FOUND && !has_owner && !is_stashed) {
     return drop_link(checker, field, number);
+  }
+  if (checker->links) {
+    list_link(checker, field, number, owning);
   }
   target->is_mentioned |= sp_entry(image, number)->parent == checker->record + 1;
   if (owning) {
     claim(checker, number);
   }
   if (checker->needs && why_needed(checker, field)) {
-    sp_add_edge(checker, checker->needs, number + 1);
+    sp_add_edge(checker, checker->needs, checker->holder, number + 1);
   }
-  if (field && field->choices.count > 0 && !(target->kind && sp_may_choose(field, &target->kind->name))) {
+  // Only its stash knows a stashed object's kind. In a stash that is only checked, the game may lack a kind.
+  if (field && field->choices.count > 0 && !is_stashed && target->kind && !sp_may_choose(field, &target->kind->name)) {
     sp_check_expected(checker, field->expected, token);
   }
   return false;

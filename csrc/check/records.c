@@ -37,9 +37,9 @@ void sp_edit_table(SpChecker *checker, SpCheckFrame *frame, SpEditAction action)
   }
 }
 
-void sp_add_edge(const SpChecker *checker, int list, int64_t target) {
+void sp_add_edge(const SpChecker *checker, int list, int64_t holder, int64_t target) {
   if (list) {
-    sp_push_integer(checker->L, checker->holder);
+    sp_push_integer(checker->L, holder);
     sp_append(checker->L, list);
     sp_push_integer(checker->L, target);
     sp_append(checker->L, list);
@@ -79,7 +79,7 @@ static SP_APART void open_shared(SpChecker *checker, uint32_t offset, bool in_pl
   SpCursor *cursor = &checker->cursor;
   const uint8_t *resume = in_place ? cursor->document->start + sp_find_shared(cursor, offset)->end : cursor->at;
   uint32_t earlier = sp_map_get(&checker->ways, way_of(offset, field, owning));
-  sp_add_edge(checker, checker->holds, -(int64_t)offset);
+  sp_add_edge(checker, checker->holds, checker->holder, -(int64_t)offset);
   // A second owner goes through it again, to be found out.
   if (earlier > 0 && (earlier == 1 || earlier == checker->record + 2 || checker->purpose > SP_FOR_LOAD)) {
     checker->claims += earlier > 1;
@@ -137,10 +137,8 @@ static SP_APART bool check_mention(SpChecker *checker, SpField *field, SpToken t
     open_typed(checker, field, &token, owning);
     return false;
   case SP_TAG_REF:
-  case SP_TAG_HELD: // only a lenient walk has these
-    if (checker->purpose != SP_FOR_REPLAY || !checker->image->is_live) {
-      sp_malformed(&checker->cursor, "a link is not in the directory");
-    }
+    sp_malformed(&checker->cursor, "a link is not in the directory");
+  case SP_TAG_HELD: // only a walk that refuses nothing has these
     return false;
   default:
     return sp_check_name(checker, field, &token);

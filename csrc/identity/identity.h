@@ -8,12 +8,14 @@
 #include "identity/lookup.h"
 #include "image/image.h"
 #include "schema/kind.h"
+#include "stash/shelf.h"
 
 // The stack slots of an identity that is in use.
 typedef struct {
   lua_State *L;
   int table, generated, id_key, kind_key, getter_key, handler;
-  int kind_of; // 0 if the world has none
+  int kind_of;          // 0 if the world has none
+  const SpShelf *shelf; // or NULL
 } SpIdentity;
 
 void sp_identity_open(SpIdentity *identity, lua_State *L, int table);
@@ -63,7 +65,7 @@ const SpKind *sp_push_kind(const SpIdentity *identity, int object);
 
 // ids.c
 
-// The IDs that a new one must differ from, besides those of fixed objects and kept records.
+// The IDs that a new one must differ from, besides those of fixed objects and of the shelf.
 typedef struct {
   const SpIds *lists[2]; // either may be NULL
   int set;               // a stack slot, or 0
@@ -74,7 +76,7 @@ typedef struct {
 SpScalar sp_push_own_id(const SpIdentity *identity, int object, bool inert);
 SpScalar sp_push_generated_id(const SpIdentity *identity, int object);
 SpScalar sp_push_new_id(const SpIdentity *identity, int object, SpTakenIds taken);
-// Whether the ID at `id` is that of a fixed object or a kept record, which no generated one may be.
+// Whether the ID at `id` is that of a fixed object or a record on the shelf, which no generated one may be.
 bool sp_is_reserved(const SpIdentity *identity, int id);
 // Moves the counter past the IDs of an image.
 void sp_pass_ids(lua_State *L, int identity, const SpImage *image);

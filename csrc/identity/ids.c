@@ -9,7 +9,7 @@ enum { SPARE_ATTEMPTS = 1000 };
 
 void sp_identity_open(SpIdentity *identity, lua_State *L, int table) {
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
-  *identity = (SpIdentity){.L = L, .table = table};
+  *identity = (SpIdentity){.L = L, .table = table, .shelf = sp_box_field(L, table, "shelf")};
   identity->generated = sp_push_field(L, table, "generated");
   identity->id_key = sp_push_field(L, table, "id_field");
   lua_pushliteral(L, "save_kind");
@@ -43,7 +43,7 @@ SpScalar sp_push_generated_id(const SpIdentity *identity, int object) {
 
 bool sp_is_reserved(const SpIdentity *identity, int id) {
   int top = lua_gettop(identity->L);
-  bool is_reserved = sp_identity_push(identity, "fixed", id) || sp_identity_push(identity, "kept", id);
+  bool is_reserved = sp_identity_push(identity, "fixed", id) || sp_is_shelved(identity->L, identity->shelf, sp_to_scalar(identity->L, id));
   lua_settop(identity->L, top);
   return is_reserved;
 }
@@ -96,16 +96,15 @@ static bool is_taken(const SpIdentity *identity, SpScalar id, const SpTakenIds *
 
 static uint64_t count_taken(const SpIdentity *identity, const SpTakenIds *taken) {
   lua_State *L = identity->L;
-  const int sets[] = {sp_push_field(L, identity->table, "fixed"), sp_push_field(L, identity->table, "kept"),
-                      taken->set};
-  uint64_t count = sp_index_size(identity);
-  for (int i = 0; i < 3; i++) {
-    count += i < 2 && taken->lists[i] ? taken->lists[i]->indexed : 0;
+  const int sets[] = {sp_push_field(L, identity->table, "fixed"), taken->set};
+  uint64_t count = sp_index_size(identity) + (identity->shelf ? identity->shelf->list->object_count : 0);
+  for (int i = 0; i < 2; i++) {
+    count += taken->lists[i] ? taken->lists[i]->indexed : 0;
     for (lua_pushnil(L); sets[i] && lua_next(L, sets[i]); lua_pop(L, 1)) {
       count++;
     }
   }
-  lua_settop(L, (sets[0] < sets[1] ? sets[0] : sets[1]) - 1);
+  lua_settop(L, sets[0] - 1);
   return count;
 }
 

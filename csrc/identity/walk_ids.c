@@ -2,6 +2,7 @@
 #include "base/prefetch.h"
 #include "identity/identity.h"
 #include "value/built_in.h"
+#include "value/tagged.h"
 
 static const SpKind *kind_of(const SpFinder *finder, uint32_t number) {
   return sp_kind_numbered(finder, sp_entry(finder->image, number)->kind);
@@ -55,8 +56,12 @@ void sp_read_ids(SpFinder *finder, uint32_t end) {
     sp_prefetch_items(L, finder->objects, first + (uint32_t)batch + 1, sp_entry_count(image));
     for (int i = 0; i < batch; i++) {
       lua_rawgeti(L, finder->objects, (int)first + i + 1);
-      sp_look_up(L, top + 1 + 2 * i, finder->identity.id_key,
-                 sp_entry(image, first + (uint32_t)i)->flags & SP_ENTRY_INERT);
+      uint32_t flags = sp_entry(image, first + (uint32_t)i)->flags;
+      if (flags & SP_ENTRY_REF) {
+        lua_getfield(L, -1, SP_TAGGED_KEYS[SP_REF]);
+      } else {
+        sp_look_up(L, top + 1 + 2 * i, finder->identity.id_key, flags & SP_ENTRY_INERT);
+      }
       sp_prefetch_value(L, -1);
     }
     for (int i = 0; i < batch; i++) {
@@ -116,7 +121,7 @@ static void index_the_rest(const SpFinder *finder, bool transient) {
   lua_State *L = finder->identity.L;
   SpImage *image = finder->image;
   int id = sp_push_field(L, finder->identity.table, "fixed");
-  bool any_reserved = !sp_is_empty(L, id) || !sp_is_empty(L, sp_push_field(L, finder->identity.table, "kept"));
+  bool any_reserved = !sp_is_empty(L, id) || finder->identity.shelf;
   for (uint32_t i = image->resource_count; i < image->record_count; i++) {
     bool is_generated = sp_entry(image, i)->flags & SP_ENTRY_GENERATED;
     if (kind_of(finder, i)->transient != transient || !(transient || is_generated) ||

@@ -53,15 +53,6 @@ void sp_write_data(SpBuilder *builder, int index, const char *what) {
   sp_write_copy(&builder->writer, index);
 }
 
-uint32_t sp_find_or_add(SpBuilder *builder, SpScalar id) {
-  SpImage *image = builder->image;
-  uint32_t number = sp_intern_id(builder->writer.L, image->ids, id);
-  if (number == sp_entry_count(image)) {
-    *SP_PUSH(builder->writer.L, SpEntry, image->entries) = (SpEntry){0};
-  }
-  return number;
-}
-
 // Pops an ID, and returns its entry. A long one may be mentioned many times, so the table at `known` remembers it.
 static uint32_t find_target(SpBuilder *builder, int known) {
   enum { LONG_ID = 256 };
@@ -74,7 +65,7 @@ static uint32_t find_target(SpBuilder *builder, int known) {
     target = sp_to_entry(L, -1);
     lua_pop(L, 1);
   }
-  target = target != SP_NO_ENTRY ? target : sp_find_or_add(builder, id);
+  target = target != SP_NO_ENTRY ? target : sp_find_or_add(L, builder->image, id);
   if (id.length > LONG_ID) {
     sp_push_integer(L, target + 1);
     lua_rawset(L, known);

@@ -48,8 +48,6 @@ SP_INLINE uint32_t sp_add_object(SpBuilder *builder, uint32_t kind, SpScalar id)
 void sp_write_empty_record(SpBuilder *builder);
 // Writes the table at `index` as the record that has been begun, if it is a plain one.
 void sp_write_data(SpBuilder *builder, int index, const char *what);
-// The entry that has this ID; a new outside one if none has.
-uint32_t sp_find_or_add(SpBuilder *builder, SpScalar id);
 // Points each ref at its entry, orders the objects, and hands the document to the image.
 void sp_builder_finish(SpBuilder *builder);
 

@@ -1,73 +1,34 @@
-// An image to and from the body of a world's file: its document, then its directory. docs/format.md has the layout.
+// An image from the body of a world's file: its document, then its directory. docs/format.md has the layout.
 #include "image/image.h"
 #include "store/frame.h"
-#include "value/edits.h"
-
-// Siblings and roots mostly follow one another, so their numbers are written as steps.
-static void put_step(lua_State *L, SpBuffer *out, uint32_t number, uint32_t *previous) {
-  sp_buffer_add_varint(L, out, sp_zigzag((int64_t)number - *previous));
-  *previous = number;
-}
-
-static void put_directory(lua_State *L, const SpImage *image, SpBuffer *out, int gone) {
-  uint32_t named_count = image->is_live ? image->record_count : sp_entry_count(image);
-  sp_buffer_add_varint(L, out, image->resource_count);
-  sp_buffer_add_varint(L, out, image->record_count - image->resource_count);
-  sp_buffer_add_varint(L, out, named_count - image->record_count);
-  sp_buffer_add_varint(L, out, image->document.link_count - named_count);
-  sp_buffer_add_varint(L, out, sp_id_count(&image->kind_names) - 1);
-  for (uint32_t i = 1; i < sp_id_count(&image->kind_names); i++) {
-    SpScalar name = sp_id_at(&image->kind_names, i);
-    sp_buffer_add_varint(L, out, name.length);
-    sp_buffer_add(L, out, name.text, name.length);
-  }
-  for (uint32_t i = 0; i < named_count; i++) {
-    SpScalar id = sp_id_at(image->ids, i);
-    sp_put_id(L, out, &id);
-  }
-  for (uint32_t i = image->resource_count; i < image->record_count; i++) {
-    sp_buffer_add_varint(L, out, sp_entry(image, i)->kind);
-  }
-  uint32_t previous = 0;
-  for (uint32_t i = image->resource_count; i < image->record_count; i++) {
-    put_step(L, out, sp_entry(image, i)->parent, &previous);
-  }
-  previous = 0;
-  sp_buffer_add_varint(L, out, SP_COUNT(uint32_t, image->roots));
-  for (uint32_t i = 0; i < SP_COUNT(uint32_t, image->roots); i++) {
-    put_step(L, out, SP_ITEMS(uint32_t, image->roots)[i], &previous);
-  }
-  sp_buffer_add_varint(L, out, sp_rawlen(L, gone));
-  for (int i = 1; sp_rawgeti(L, gone, i) != LUA_TNIL; i++) {
-    SpScalar id = sp_to_scalar(L, -1);
-    sp_is_id(&id);
-    sp_put_id(L, out, &id);
-    lua_pop(L, 1);
-  }
-}
-
-int sp_seal(lua_State *L) {
-  enum { VIEW = 1 };
-  SpImage *image = sp_view_image(L, VIEW);
-  SpBuffer *body = &image->body;
-  for (const SpEdit *edit = sp_first_edit(sp_box_field(L, VIEW, "edits")); edit->offset < body->size; edit++) {
-    if (edit->action == SP_EDIT_CLOSE_GAPS) {
-      body->data[edit->offset] = sp_as_list(body->data[edit->offset]);
-    }
-  }
-  uint32_t document_size = (uint32_t)body->size;
-  put_directory(L, image, body, sp_push_field(L, VIEW, "gone"));
-  sp_buffer_add_u32(L, body, document_size);
-  lua_pushlstring(L, (const char *)body->data, body->size);
-  sp_free_box(image);
-  return 1;
-}
 
 enum { SCOPE = 1, BYTES, LIMITS, TASK, VIEW };
 
 static uint32_t take_step(SpCursor *cursor, uint32_t *previous, uint32_t bound) {
   *previous = sp_below(cursor, *previous + (uint64_t)sp_unzigzag(sp_take_varint(cursor)), bound);
   return *previous;
+}
+
+SpCursor sp_directory_cursor(lua_State *L, const SpDocument *document, const SpBuffer *body) {
+  if (body->size < 4 || sp_get_u32(body->data + body->size - 4) > body->size - 4) {
+    sp_fail(L, "corrupt", "malformed data: the body's parts do not fit its size");
+  }
+  const uint8_t *end = body->data + body->size - 4;
+  return (SpCursor){L, document, body->data + sp_get_u32(end), end};
+}
+
+uint32_t sp_seek_object_ids(SpCursor *cursor) {
+  uint32_t resource_count = sp_take_count(cursor);
+  uint32_t object_count = sp_take_count(cursor);
+  sp_take_varint(cursor);
+  sp_take_varint(cursor);
+  for (uint32_t kinds = sp_take_count(cursor); kinds > 0; kinds--) {
+    sp_take_string(cursor, sp_take_varint(cursor));
+  }
+  while (resource_count-- > 0) {
+    sp_take_id(cursor);
+  }
+  return object_count;
 }
 
 static void take_kinds(SpImage *image, SpCursor *cursor) {
@@ -198,14 +159,8 @@ int sp_open_image(lua_State *L) {
     sp_fail_status(L, &status);
   }
   image->format = frame.format;
-  const uint8_t *body = image->body.data;
-  size = image->body.size;
-  if (size < 4 || sp_get_u32(body + size - 4) > size - 4) {
-    sp_fail(L, "corrupt", "malformed data: the body's parts do not fit its size");
-  }
-  uint32_t document_size = sp_get_u32(body + size - 4);
-  sp_document_open(L, &image->document, body, document_size);
-  SpCursor cursor = {L, &image->document, body + document_size, body + size - 4};
+  SpCursor cursor = sp_directory_cursor(L, &image->document, &image->body);
+  sp_document_open(L, &image->document, image->body.data, (size_t)(cursor.at - image->body.data));
   take_directory(image, &cursor, &opening->limits);
   return sp_run_task(L, &opening->task);
 }

@@ -41,6 +41,22 @@ void sp_push_entries(lua_State *L, const SpBuffer *numbers) {
   }
 }
 
+bool sp_is_stashed(lua_State *L, int view, uint32_t number) {
+  int fates = sp_push_field(L, view, "fates");
+  bool is_stashed = lua_istable(L, fates) && sp_rawgeti(L, fates, number + 1) == LUA_TSTRING &&
+                    strcmp(lua_tostring(L, -1), "stashed") == 0;
+  lua_settop(L, fates - 1);
+  return is_stashed;
+}
+
+uint32_t sp_find_or_add(lua_State *L, SpImage *image, SpScalar id) {
+  uint32_t number = sp_intern_id(L, image->ids, id);
+  if (number == sp_entry_count(image)) {
+    *SP_PUSH(L, SpEntry, image->entries) = (SpEntry){0};
+  }
+  return number;
+}
+
 void sp_add_root(lua_State *L, SpImage *image, uint32_t number) {
   SpEntry *entry = sp_entry(image, number);
   if (!(entry->flags & SP_ENTRY_ROOT)) {

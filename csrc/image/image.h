@@ -14,7 +14,8 @@ enum {
   SP_ENTRY_ROOT = 1,
   SP_ENTRY_PLAIN = 2,     // its record is known to mention nothing
   SP_ENTRY_GENERATED = 4, // a live object whose ID is not its own
-  SP_ENTRY_INERT = 8      // a live object whose fields can be read without running code
+  SP_ENTRY_INERT = 8,     // a live object whose fields can be read without running code
+  SP_ENTRY_REF = 16       // an outside one, for a ref that a lenient walk has met
 };
 
 typedef struct {
@@ -36,7 +37,7 @@ typedef struct {
   SpBuffer order;   // uint32_t: the objects, parents first
   uint32_t resource_count, record_count;
   unsigned format; // of a file that can hold it
-  bool is_live;    // made by a walk, so a file only counts its outside entries
+  bool is_live;    // made by a walk, so a file only counts its outside entries, unless they are stashed
   bool has_refs;   // some of its links were given as IDs
   bool needs_scan; // it has shared tables that its document has not noted yet
 } SpImage;
@@ -82,6 +83,13 @@ SpCursor sp_record_cursor(lua_State *L, SpImage *image, uint32_t number);
 // Pushes a list of entries, as Lua counts them.
 void sp_push_entries(lua_State *L, const SpBuffer *numbers);
 
+// Whether the view at `view` has the entry as a stashed object, which a file must name.
+bool sp_is_stashed(lua_State *L, int view, uint32_t number);
+// A cursor at the directory of a file's body, in a document that starts with that.
+SpCursor sp_directory_cursor(lua_State *L, const SpDocument *document, const SpBuffer *body);
+// Moves such a cursor to the IDs of the objects, and returns how many there are.
+uint32_t sp_seek_object_ids(SpCursor *cursor);
+
 // For making one.
 
 SP_INLINE uint32_t sp_add_entry(lua_State *L, SpImage *image, uint32_t kind, SpScalar id) {
@@ -89,6 +97,8 @@ SP_INLINE uint32_t sp_add_entry(lua_State *L, SpImage *image, uint32_t kind, SpS
   return sp_add_id(L, image->ids, id);
 }
 
+// The entry that has this ID; a new outside one if none has.
+uint32_t sp_find_or_add(lua_State *L, SpImage *image, SpScalar id);
 void sp_add_root(lua_State *L, SpImage *image, uint32_t number);
 // Indexes an object by its ID. It refuses a duplicate, and an ID that is longer than `max_bytes`.
 void sp_index_object(lua_State *L, SpImage *image, uint32_t number, uint32_t max_bytes);

@@ -60,13 +60,21 @@ static void add_entries(Join *join) {
   }
 }
 
-// Whatever the new image lacks becomes its one dropped entry, which comes after the records.
+static void add_stashed(Join *join, const Source *source, int view) {
+  for (uint32_t i = source->image->record_count; i < sp_entry_count(source->image); i++) {
+    if (sp_is_stashed(join->L, view, i)) {
+      sp_find_or_add(join->L, join->image, sp_id_at(source->image->ids, i));
+    }
+  }
+}
+
+// Whatever else the new image lacks becomes its one dropped entry, which comes after all others.
 static void link_entries(Join *join, Source *source) {
   SpImage *image = join->image;
   const SpImage *old = source->image;
   for (uint32_t i = old->record_count; i < sp_entry_count(old); i++) {
     uint32_t found = sp_find_id(image->ids, sp_id_at(old->ids, i));
-    *SP_PUSH(join->L, uint32_t, source->numbers) = found != SP_NO_ENTRY ? found : image->record_count;
+    *SP_PUSH(join->L, uint32_t, source->numbers) = found != SP_NO_ENTRY ? found : sp_entry_count(image);
   }
   const uint32_t *numbers = SP_ITEMS(uint32_t, source->numbers);
   for (uint32_t i = 0; i < old->record_count; i++) {
@@ -88,7 +96,7 @@ static void copy_token(Join *join, Source *source, SpCursor *cursor) {
   SpToken token = sp_pass_token(cursor);
   if (token.tag == SP_TAG_LINK) {
     uint32_t target = SP_ITEMS(uint32_t, source->numbers)[token.number];
-    sp_put_link(L, out, actions & SP_EDIT_DROP ? join->image->record_count : target);
+    sp_put_link(L, out, actions & SP_EDIT_DROP ? sp_entry_count(join->image) : target);
   } else if (token.tag == SP_TAG_SAME) {
     sp_put_numbered(L, out, SP_TAG_SAME, sp_map_get(&source->offsets, token.number + 1) - 1);
   } else if (token.tag == SP_TAG_SHAPED) {
@@ -163,6 +171,8 @@ int sp_join_images(lua_State *L) {
   join->sources[1].first_string = join->sources[0].image->document.string_count;
   join->sources[1].first_shape = join->sources[0].image->document.shape_count;
   add_entries(join);
+  add_stashed(join, &join->sources[0], FIRST);
+  add_stashed(join, &join->sources[1], SECOND);
   link_entries(join, &join->sources[0]);
   link_entries(join, &join->sources[1]);
   for (uint32_t number = 0; number < image->record_count; number++) {

@@ -96,6 +96,24 @@ static int included(lua_State *L) {
   return 1;
 }
 
+static int family(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  bool *is_member = memset(sp_new_userdata(L, sp_entry_count(image) + 1), 0, sp_entry_count(image) + 1); // from 1
+  for (int i = 1; sp_rawgeti(L, ARGUMENT, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
+    is_member[sp_to_entry(L, -1) + 1] = true;
+  }
+  lua_newtable(L);
+  for (uint32_t i = 0, count = 0; i < SP_COUNT(uint32_t, image->order); i++) {
+    uint32_t number = SP_ITEMS(uint32_t, image->order)[i];
+    is_member[number + 1] |= is_member[sp_entry(image, number)->parent];
+    if (is_member[number + 1]) {
+      sp_push_integer(L, number + 1);
+      lua_rawseti(L, -2, (int)++count);
+    }
+  }
+  return 1;
+}
+
 static int linked_outside(lua_State *L) {
   const SpImage *image = sp_to_box(L, IMAGE);
   lua_newtable(L);
@@ -128,6 +146,6 @@ const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},
                                      {"order", order},
                                      {"roots", roots},
                                      {"linked_outside", linked_outside},
-                                     {"included", included},
+                                     {"included", included}, {"family", family},
                                      {"describe", describe},
                                      {NULL, NULL}};

@@ -17,7 +17,7 @@ static _Noreturn void fail_record(lua_State *L, int record, const char *expected
 }
 
 static void check_keys(lua_State *L, int record) {
-  static const char *const KEYS[] = {"id", "data", "kind", "parent", "included"};
+  static const char *const KEYS[] = {"id", "data", "kind", "parent", "included", "stash"};
   enum { KEY_COUNT = sizeof KEYS / sizeof *KEYS };
   for (lua_pushnil(L); lua_next(L, record); lua_pop(L, 1)) {
     SpScalar key = sp_to_scalar(L, -2);
@@ -106,7 +106,7 @@ static void write_object(SpBuilder *builder, lua_State *L, uint32_t number) {
   if (parent.type == SP_NONE && !lua_toboolean(L, -1)) {
     sp_add_root(L, image, number);
   } else if (parent.type != SP_NONE) {
-    uint32_t owner = sp_find_or_add(builder, parent);
+    uint32_t owner = sp_find_or_add(L, image, parent);
     sp_entry(image, number)->parent = owner + 1;
   }
   sp_begin_record(builder, number);

@@ -1,6 +1,7 @@
 // Frames and files.
 #include "module/functions.h"
 #include "module/store.h"
+#include "stash/shelf.h"
 #include "store/jobs.h"
 #include "store/reading.h"
 
@@ -29,6 +30,8 @@ SpDraft sp_to_draft(lua_State *L, int index) {
     draft.header = header ? header : "";
     draft.body = string_field(L, index, "body", &draft.body_size);
     draft.flags = (header ? SP_FRAME_WORLD : 0) | (sp_flag_field(L, index, "compress") ? SP_FRAME_COMPRESSED : 0);
+    const SpShelf *shelf = sp_box_field(L, index, "shelf");
+    draft.stashes = shelf ? shelf->list : NULL;
   }
   return draft;
 }
@@ -130,7 +133,7 @@ static int read_file_body(lua_State *L) {
   const char *path = lua_tostring(L, 1);
   SpFileInfo info;
   SpStatus status;
-  SpExtent extent = (SpExtent)luaL_checkoption(L, 3, "whole", (const char *const[]){"whole", "head", "start", NULL});
+  SpFileExtent extent = (SpFileExtent)luaL_checkoption(L, 3, "whole", (const char *const[]){"whole", "head", "start", NULL});
   if (!lua_toboolean(L, 4)) {
     sp_jobs_await_path(path);
   }

@@ -3,6 +3,7 @@
 #include "check/checker.h"
 #include "identity/identity.h"
 #include "module/functions.h"
+#include "stash/shelf.h"
 #include "world/world.h"
 #include <stdio.h>
 
@@ -36,4 +37,5 @@ void sp_add_world_functions(lua_State *L) {
   sp_add_id_functions(L);
   sp_add_index_functions(L);
   sp_add_apply_functions(L);
+  sp_add_shelf_functions(L);
 }

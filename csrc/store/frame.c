@@ -29,7 +29,7 @@ static size_t frame_room(size_t header_size) {
 static void enclose(SpBuffer *save, const SpDraft *draft, const void *bytes, size_t size) {
   uint8_t lead[SP_FRAME_LEAD_MAX] = {MAGIC[0], MAGIC[1], MAGIC[2], MAGIC[3]};
   lead[4] = (uint8_t)draft->format;
-  lead[5] = (uint8_t)draft->flags;
+  lead[5] = (uint8_t)(draft->flags | (draft->stashes ? SP_FRAME_STASHES : 0));
   size_t lead_size =
       (size_t)(sp_put_varint(sp_put_varint(sp_put_varint(lead + 6, draft->header_size), draft->body_size), size) -
                lead);
@@ -41,24 +41,37 @@ static void enclose(SpBuffer *save, const SpDraft *draft, const void *bytes, siz
   sp_buffer_commit(save, sp_put_u32(stored + size, checksum(stored, size)));
 }
 
+static uint8_t *put_stashes(uint8_t *at, const SpStashList *list) {
+  at = sp_put_varint(sp_put_varint(at, list->count), list->size);
+  for (uint32_t i = 0; i < list->count; i++) {
+    at = (uint8_t *)memcpy(at, list->items[i]->frame, list->items[i]->size) + list->items[i]->size;
+  }
+  return at;
+}
+
 bool sp_frame_draft(SpBuffer *save, const SpDraft *draft, SpStatus *status) {
   bool compresses = draft->flags & SP_FRAME_COMPRESSED;
   size_t size = compresses ? ZSTD_compressBound(draft->body_size) : draft->body_size;
-  if (!sp_buffer_try_reserve(save, size + frame_room(draft->header_size))) {
+  uint64_t stash_room = draft->stashes ? draft->stashes->size + 2 * (uint64_t)SP_VARINT_MAX : 0;
+  if (stash_room > SP_MAX_BYTES ||
+      !sp_buffer_try_reserve(save, (size_t)stash_room + size + frame_room(draft->header_size))) {
     return sp_refuse_memory(status);
   }
+  uint8_t *body = draft->stashes ? put_stashes(save->data, draft->stashes) : save->data;
   if (compresses) {
-    size = ZSTD_compress(save->data, size, draft->body, draft->body_size, COMPRESSION_LEVEL);
+    size = ZSTD_compress(body, size, draft->body, draft->body_size, COMPRESSION_LEVEL);
     if (ZSTD_isError(size)) {
       return sp_refuse_memory(status); // with room for the bound, nothing else fails
     }
+  } else if (draft->stashes) {
+    memcpy(body, draft->body, size);
   }
-  enclose(save, draft, compresses ? save->data : draft->body, size);
+  enclose(save, draft, compresses || draft->stashes ? save->data : draft->body, (size_t)(body - save->data) + size);
   return true;
 }
 
 bool sp_frame_build(SpBuffer *body, unsigned format, bool compresses, SpStatus *status) {
-  SpDraft draft = {"", body->data, 0, body->size, format, compresses ? SP_FRAME_COMPRESSED : 0};
+  SpDraft draft = {"", body->data, 0, body->size, format, compresses ? SP_FRAME_COMPRESSED : 0, NULL};
   if (compresses) {
     SpBuffer plain = sp_buffer_take(body);
     bool built = sp_frame_draft(body, &draft, status);
@@ -113,8 +126,10 @@ bool sp_frame_read_head(const uint8_t *bytes, size_t size, uint32_t max_bytes, S
     return sp_refuse(status, "too_new", "the save is in format %d, and this savepoint reads up to format %d", bytes[4],
                      SP_LATEST_FORMAT);
   }
-  bool sizes_agree = (frame->flags & SP_FRAME_COMPRESSED) || frame->stored_size == frame->body_size;
-  if (frame->format == 0 || frame->flags > (SP_FRAME_WORLD | SP_FRAME_COMPRESSED) || !sizes_agree) {
+  bool may_have_stashes = frame->format > 1 && (frame->flags & SP_FRAME_WORLD);
+  unsigned known_flags = SP_FRAME_WORLD | SP_FRAME_COMPRESSED | (may_have_stashes ? SP_FRAME_STASHES : 0);
+  bool sizes_agree = frame->flags > SP_FRAME_WORLD || frame->stored_size == frame->body_size;
+  if (frame->format == 0 || (frame->flags & ~known_flags) || !sizes_agree) {
     return sp_refuse(status, "corrupt", "the header is malformed");
   }
   if (frame->body_size > max_bytes || frame->header_size > max_bytes - frame->body_size) {
@@ -122,6 +137,10 @@ bool sp_frame_read_head(const uint8_t *bytes, size_t size, uint32_t max_bytes, S
   }
   frame->stored = bytes + frame->head_size;
   return true;
+}
+
+uint64_t sp_frame_size(const SpFrame *frame) {
+  return frame->stored_size < UINT32_MAX ? frame->head_size + frame->stored_size + CHECKSUM_SIZE : UINT64_MAX;
 }
 
 bool sp_frame_check_size(const SpFrame *frame, uint64_t size, SpStatus *status) {
@@ -133,12 +152,35 @@ bool sp_frame_check_size(const SpFrame *frame, uint64_t size, SpStatus *status) 
          sp_refuse(status, "corrupt", "there are bytes after the end of the save");
 }
 
+bool sp_frame_find_stashes(SpFrame *frame, SpStatus *status) {
+  frame->stash_count = 0;
+  if (!(frame->flags & SP_FRAME_STASHES)) {
+    return true;
+  }
+  const uint8_t *end = frame->stored + frame->stored_size;
+  uint64_t count = 0;
+  uint64_t size = 0;
+  const uint8_t *at = sp_get_varint(frame->stored, end, &count);
+  at = at ? sp_get_varint(at, end, &size) : NULL;
+  bool fits = at && size <= (size_t)(end - at) && count > 0 && count <= size / sizeof(SpStash *);
+  if (!fits || (!(frame->flags & SP_FRAME_COMPRESSED) && (size_t)(end - at) - size != frame->body_size)) {
+    return sp_refuse(status, "corrupt", "malformed data: the stashes do not fit the save's size");
+  }
+  frame->stashes = at;
+  frame->stash_count = (uint32_t)count;
+  frame->stored = at + size;
+  frame->stored_size = (size_t)(end - frame->stored);
+  return true;
+}
+
 bool sp_frame_read(const uint8_t *bytes, size_t size, uint32_t max_bytes, SpFrame *frame, SpStatus *status) {
   if (!sp_frame_read_head(bytes, size, max_bytes, frame, status) || !sp_frame_check_size(frame, size, status)) {
     return false;
   }
-  return sp_get_u32(bytes + size - CHECKSUM_SIZE) == checksum(frame->stored, (size_t)frame->stored_size) ||
-         sp_refuse(status, "corrupt", "the body is damaged: its checksum does not match");
+  if (sp_get_u32(bytes + size - CHECKSUM_SIZE) != checksum(frame->stored, (size_t)frame->stored_size)) {
+    return sp_refuse(status, "corrupt", "the body is damaged: its checksum does not match");
+  }
+  return sp_frame_find_stashes(frame, status);
 }
 
 // The claimed size is believed only as far as the stored bytes make it likely, and past that as they prove it.

@@ -242,9 +242,11 @@ static void run_job(void *argument) {
   }
   sp_lock();
   SpBuffer draft_bytes = job->draft_bytes; // needed for as long as the job may be run again
+  SpStashList *stashes = job->draft.stashes;
   job->draft_bytes = (SpBuffer){0};
   finish(job);
   sp_unlock();
+  sp_release_stashes(stashes);
   sp_buffer_free(&draft_bytes);
 }
 
@@ -271,6 +273,7 @@ bool sp_job_start_thread(SpJob *job, const SpDraft *draft) {
     return false;
   }
   job->draft = *draft;
+  sp_hold_stashes(draft->stashes);
   job->draft.body = memcpy(job->draft_bytes.data, draft->body, draft->body_size);
   if (draft->header) {
     job->draft.header = memcpy(job->draft_bytes.data + draft->body_size, draft->header, draft->header_size);

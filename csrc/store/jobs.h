@@ -29,7 +29,7 @@ struct SpJob {
 
 // Returns a job that is not started, or NULL if memory ran out. It waits while too many others are pending.
 SpJob *sp_job_new(void);
-// Copies the draft, and has a thread write it. False means that memory ran out.
+// Copies the draft, but for its stashes, which it shares, and has a thread write it. False means that memory ran out.
 bool sp_job_start_thread(SpJob *job, const SpDraft *draft);
 // Finishes a job that failed before it could start.
 void sp_job_finish_unstarted(SpJob *job);

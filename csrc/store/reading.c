@@ -30,7 +30,7 @@ static bool read_rest(SpFile file, const SpFileInfo *info, uint32_t max_bytes, S
   return sp_refuse(status, "limit", "the file is larger than the limit of %u bytes", (unsigned)max_bytes);
 }
 
-bool sp_read_file(const char *path, uint32_t max_bytes, SpExtent extent, SpBuffer *bytes, SpFileInfo *info,
+bool sp_read_file(const char *path, uint32_t max_bytes, SpFileExtent extent, SpBuffer *bytes, SpFileInfo *info,
                   SpStatus *status) {
   SpFile file;
   int error = sp_open_to_read(path, &file, info);

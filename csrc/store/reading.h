@@ -8,10 +8,10 @@ typedef enum {
   SP_WHOLE_FILE,
   SP_HEAD, // of a binary save, all before its body; of any other file, all
   SP_START // the same, but of any other file only enough to hold a stamp that is in its usual place
-} SpExtent;
+} SpFileExtent;
 
 // Reads a file into the empty `bytes`.
-bool sp_read_file(const char *path, uint32_t max_bytes, SpExtent extent, SpBuffer *bytes, SpFileInfo *info,
+bool sp_read_file(const char *path, uint32_t max_bytes, SpFileExtent extent, SpBuffer *bytes, SpFileInfo *info,
                   SpStatus *status);
 
 static inline bool sp_same_bytes(const SpBuffer *a, const SpBuffer *b) {

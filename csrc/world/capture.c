@@ -64,6 +64,18 @@ static void add_roots(SpWalk *walk, lua_State *L, const char *list, bool picks) 
   }
 }
 
+// The objects that stashes link to are included, unless the walk finds another place for them.
+static void add_held(SpWalk *walk, lua_State *L) {
+  int held = sp_push_field(L, REQUEST, "held");
+  for (int i = 1; lua_istable(L, held) && sp_rawgeti(L, held, i) != LUA_TNIL; i++, lua_settop(L, held)) {
+    SpClass class;
+    if (sp_is_object(walk, held + 1, &class) && sp_can_be_included(walk, held + 1, class) &&
+        sp_find_entry(walk, held + 1) == SP_NO_ENTRY) {
+      sp_queue_object(walk, held + 1, class);
+    }
+  }
+}
+
 static void finish_walk(SpWalk *walk, lua_State *L) {
   SpBuilder *builder = &walk->builder;
   builder->image->record_count = sp_entry_count(builder->image);
@@ -125,8 +137,8 @@ static void open_walk(SpWalk *walk, lua_State *L) {
   writer->client.write_object = sp_write_object;
   writer->client.is_object = sp_is_any_object;
   writer->client.met_again = sp_note_met_again;
-  if (finder->lenient) { // a ref in a hook's data is held as it is
-    writer->client.write_ref = NULL;
+  if (finder->lenient) {
+    writer->client.write_ref = sp_write_ref_as_it_is;
     sp_push_new_field(L, builder->view, "broken", 0);
   }
   sp_identity_open(&finder->identity, L, IDENTITY);
@@ -162,6 +174,7 @@ int sp_capture(lua_State *L) {
   sp_push_new_field(L, walk->builder.view, "left_out", 0);
   add_roots(walk, L, "roots", false);
   add_roots(walk, L, "entities", true);
+  add_held(walk, L);
   lua_settop(L, top);
   walk->in_objects = true;
   return sp_run_task(L, &walk->builder.task);

@@ -7,7 +7,7 @@ typedef struct {
   const void *target;
   uint32_t offset;
   SpClass class;
-  bool includes;
+  bool includes, is_ref;
 } PendingLink;
 
 void sp_hold_object(SpWalk *walk, uint32_t number, int index, SpClass class) {
@@ -112,16 +112,35 @@ static bool is_weak_field(const SpWalk *walk) {
   return field && field->weak;
 }
 
+bool sp_can_be_included(const SpWalk *walk, int index, SpClass class) {
+  const SpIdentity *identity = &walk->finder.identity;
+  const SpKind *kind = sp_kind_numbered(&walk->finder, class.kind);
+  if (kind->fixed || kind->transient || !identity->shelf) {
+    return !kind->fixed && !kind->transient;
+  }
+  bool is_shelved = sp_is_shelved(identity->L, identity->shelf, sp_push_own_id(identity, index, class.inert));
+  lua_pop(identity->L, 1);
+  return !is_shelved;
+}
+
 static SP_APART bool may_include(const SpWalk *walk, int index, SpClass class) {
   lua_State *L = walk->builder.writer.L;
-  const SpKind *kind = sp_kind_numbered(&walk->finder, class.kind);
-  if (kind->fixed || kind->transient || is_weak_place(walk) || is_weak_field(walk)) {
+  if (is_weak_place(walk) || is_weak_field(walk) || !sp_can_be_included(walk, index, class)) {
     return false;
   }
   lua_pushvalue(L, index);
   bool is_wanted = walk->includes_all || sp_rawget(L, walk->included) != LUA_TNIL;
   lua_pop(L, 1);
   return is_wanted;
+}
+
+// Pops the link's target.
+SP_INLINE void put_pending(SpWalk *walk, PendingLink link) {
+  lua_State *L = walk->builder.writer.L;
+  link.target = lua_topointer(L, -1);
+  link.offset = sp_put_link(L, &walk->builder.writer.out, 0);
+  *SP_PUSH(L, PendingLink, walk->links) = link;
+  sp_lazy_list_add(L, &walk->linked);
 }
 
 bool sp_write_object(SpWriter *writer, int index, const void *metatable) {
@@ -137,13 +156,20 @@ bool sp_write_object(SpWriter *writer, int index, const void *metatable) {
   } else if (is_owning(walk) && sp_is_walked(walk, class) && !is_weak_place(walk)) {
     sp_put_link(L, &writer->out, sp_claim(walk, index, class));
   } else if (!writer->visited) {
-    PendingLink link = {lua_topointer(L, index), sp_put_link(L, &writer->out, 0), class, false};
-    link.includes = (walk->includes_all || walk->included) && may_include(walk, index, class);
-    *SP_PUSH(L, PendingLink, walk->links) = link;
+    bool includes = (walk->includes_all || walk->included) && may_include(walk, index, class);
     lua_pushvalue(L, index);
-    sp_lazy_list_add(L, &walk->linked);
+    put_pending(walk, (PendingLink){.class = class, .includes = includes});
   }
   return true;
+}
+
+// It is an outside entry whose object is the ref, so it comes back as it was, unless a load says otherwise.
+void sp_write_ref_as_it_is(SpWriter *writer, int id) {
+  if (!writer->visited) {
+    lua_pushvalue(writer->L, id);
+    sp_make_tagged(writer->L, SP_REF);
+    put_pending(sp_builder_of(writer), (PendingLink){.class = {.inert = true}, .is_ref = true});
+  }
 }
 
 // A table that was first written as part of something else may hold this record's children.
@@ -209,6 +235,7 @@ void sp_resolve_links(SpWalk *walk) {
       if (target == SP_NO_ENTRY) {
         target = sp_add_entry(L, image, links[i].class.kind, (SpScalar){.type = SP_NONE});
         sp_hold_object(walk, target, lua_gettop(L), links[i].class);
+        sp_entry(image, target)->flags |= links[i].is_ref ? SP_ENTRY_REF : 0;
       }
       lua_pop(L, 1);
     }

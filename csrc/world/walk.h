@@ -43,11 +43,14 @@ SP_INLINE uint32_t sp_find_entry(SpWalk *walk, int index) {
 void sp_hold_object(SpWalk *walk, uint32_t number, int index, SpClass class);
 uint32_t sp_queue_object(SpWalk *walk, int index, SpClass class);
 bool sp_is_object(SpWalk *walk, int index, SpClass *class);
+// Whether a load could make it again, and it is not what is left of an object that is in a stash.
+bool sp_can_be_included(const SpWalk *walk, int index, SpClass class);
 // Makes the object a child of the record being written, and returns its entry.
 uint32_t sp_claim(SpWalk *walk, int index, SpClass class);
 // The writer's client.
 bool sp_write_object(SpWriter *writer, int index, const void *metatable);
 bool sp_is_any_object(SpWriter *writer, int index);
+void sp_write_ref_as_it_is(SpWriter *writer, int id);
 void sp_note_met_again(SpWriter *writer, int index);
 // Claims the children in `revisits`.
 void sp_revisit_tables(SpWalk *walk);

@@ -26,7 +26,8 @@ local PATH, LONGEST_PATH = "^[^%c{]+%.%w+$", 1024
 ---@class savepoint.World
 local World = tables.merge(
   {},
-  (require("savepoint.api.registering"))
+  (require("savepoint.api.registering")),
+  (require("savepoint.api.stashes"))
 )
 
 local METATABLE = { __index = World, __name = "savepoint.world" }

@@ -19,17 +19,25 @@ function scopes.close(scope)
   end
 end
 
---- Calls `work` with a new scope, and returns its one result.
+--- Calls `work` with a new scope, which pauses as `outer` does, and returns its one result.
+---@param outer savepoint.Scope?
 ---@param work fun(scope: savepoint.Scope, ...): any
 ---@return any
-function scopes.run(work, ...)
-  local scope = {}
+function scopes.within(outer, work, ...)
+  local scope = outer and { batch = outer.batch, pause = outer.pause } or {}
   local succeeded, result = pcall(work, scope, ...)
   scopes.close(scope)
   if not succeeded then
     error(result, 0)
   end
   return result
+end
+
+--- The same, with no pauses.
+---@param work fun(scope: savepoint.Scope, ...): any
+---@return any
+function scopes.run(work, ...)
+  return scopes.within(nil, work, ...)
 end
 
 --- Runs one of the core's tasks to its end. A task returns its result, or a function that goes on with it.

@@ -14,6 +14,7 @@ local views = require("savepoint.image.views")
 ---@field drops_dangling? boolean
 ---@field refuses_unknown? boolean
 ---@field refuses_unknown_types? boolean
+---@field lists_links? boolean
 ---@field taken? table<integer, integer> In a replay: entries that their owners lose. Each has 0, or that owner.
 
 --- What a check adds to a view. A holder is a record's entry, or a negative number for a table that is shared.
@@ -27,6 +28,9 @@ local views = require("savepoint.image.views")
 ---@field faults table<integer, string> Of a trial, by holder.
 ---@field needs integer[] Of a trial: pairs of a holder and an entry that it cannot do without.
 ---@field changed table<integer, true> Of a replay: the holders of mentions that are dropped or redirected.
+---@field links integer[] With `lists_links`: pairs of a holder and an outside or included entry that it links to, and
+--- not weakly.
+---@field owns integer[] The same: pairs of a record and an outside entry under one of its owning keys.
 ---@field holds integer[] Of a trial or a replay: pairs of a holder and a shared table in it.
 
 local checks = {}

@@ -3,22 +3,16 @@
 
 local arguments = require("savepoint.base.arguments")
 local core = require("savepoint.core")
-local defaults = require("savepoint.schema.defaults")
 local failure = require("savepoint.base.failure")
 local headers = require("savepoint.image.headers")
+local records = require("savepoint.image.records")
 local schema = require("savepoint.schema.declarations")
 local scopes = require("savepoint.base.scopes")
+local stashes = require("savepoint.image.stashes")
 local tables = require("savepoint.base.tables")
 
----@class savepoint.Record
----@field id savepoint.Id
----@field kind? string
----@field parent? savepoint.Id
----@field included? boolean It is neither root nor child, and is saved because something links to it.
----@field data? table Links in it are refs; constants and typed values are tagged tables.
-
 --- A saved world as a plain table.
----@class savepoint.Snapshot
+---@class savepoint.Snapshot: savepoint.Contents
 ---@field savepoint integer The format: 2 if it uses anything that format 1 lacks.
 ---@field objects savepoint.Record[] In the order of their IDs.
 ---@field version? integer The game's.
@@ -30,10 +24,11 @@ local tables = require("savepoint.base.tables")
 ---@field roots? savepoint.Id[]
 ---@field gone? savepoint.Id[] Fixed objects that the world once had.
 ---@field resources? table<string, table>
+---@field stashes? table<string, savepoint.StashInfo>
 ---@field partial? savepoint.Partial
 ---@field unclaimed? savepoint.Id[] Records that the game kept without loading them.
 
-local LATEST_FORMAT = 2
+local LATEST_FORMAT, FORMAT_OF_STASHES = 2, 2
 -- The snapshot, its objects and a record stand above a record's data.
 local LEVELS_ABOVE_DATA = 3
 
@@ -43,6 +38,7 @@ local RULES = tables.merge(headers.RULES, {
   roots = headers.IDS,
   gone = headers.IDS,
   resources = arguments.table,
+  stashes = arguments.table,
 })
 
 local snapshots = {}
@@ -88,6 +84,12 @@ function snapshots.parse(text, bounds)
   return value
 end
 
+---@param view savepoint.View
+---@return integer
+local function format_of(view)
+  return view.shelf and FORMAT_OF_STASHES or view.image:format()
+end
+
 ---@param ids savepoint.Id[]?
 ---@return savepoint.Id[]
 local function distinct(ids)
@@ -102,61 +104,39 @@ end
 ---@param sorted boolean?
 ---@return savepoint.View
 function snapshots.to_view(scope, snapshot, names, bounds, sorted)
-  local resources = {}
-  for position, name in ipairs(tables.sorted_keys(snapshot.resources or {})) do
-    if not arguments.name.accepts(name) then
-      failure.raise("invalid", "the snapshot: resources: expected a name, got %s", core.quote(name))
-    end
-    resources[position] = { name = name, data = snapshot.resources[name] }
-  end
-  local records, roots = core.sorted(snapshot.objects, "id"), snapshot.roots or {}
-  local view = scopes.finish(scope, core.assemble, records, resources, roots, names, bounds, sorted, snapshot.savepoint)
+  local live, stashed = stashes.sort_out(snapshot)
+  local contents = { savepoint = snapshot.savepoint, objects = live, roots = snapshot.roots, resources = snapshot.resources }
+  local view = records.to_view(scope, contents, names, bounds, sorted)
   view.gone = distinct(snapshot.gone)
+  if next(stashed) then
+    stashes.shelve(scope, view, stashed, names, bounds, sorted)
+  end
   return view
 end
 
---- A function that gives an entry's record, as it stands in a snapshot.
+--- The view of a binary world, with its stashes unopened.
 ---@param scope savepoint.Scope
----@param view savepoint.View
----@param as_loaded boolean? with its fields renamed and filled in, if a check has planned that
----@return fun(entry: integer): savepoint.Record
----@return savepoint.Id[] ids by entry
-function snapshots.record_reader(scope, view, as_loaded)
-  local image = view.image
-  local ids, kind_names, kind, parent = image:ids(), image:kind_names(), image.kind, image.parent
-  local read = core.reader(scope, view, ids, true, nil, as_loaded and defaults.helpers() or nil)
-  local is_included = image:included()
-  return function(entry)
-    local name, owner = kind_names[kind(image, entry)], ids[parent(image, entry)]
-    local record = { id = ids[entry], kind = name, parent = owner, data = read(entry) }
-    if is_included[entry] then
-      record.included = true
-    end
-    return record
-  end, ids
+---@param bytes string
+---@param bounds savepoint.Limits
+---@return savepoint.View
+function snapshots.open_binary(scope, bytes, bounds)
+  local view = scopes.finish(scope, core.open_image, bytes, bounds)
+  local resource_count, record_count = view.image:counts()
+  view.shelf = scopes.finish(scope, core.open_shelf, bytes, bounds, record_count - resource_count) --[[@as any]]
+  stashes.refuse_duplicates(view)
+  return view
 end
 
 ---@param scope savepoint.Scope
 ---@param view savepoint.View
 ---@param header savepoint.FullHeader a private copy, which becomes part of the snapshot
+---@param bounds savepoint.Limits for its stashes
 ---@return savepoint.Snapshot
-function snapshots.from_view(scope, view, header)
-  local read, ids = snapshots.record_reader(scope, view)
-  local records, resources = {}, {}
-  local resource_count, record_count = view.image:counts()
-  for entry = 1, resource_count do
-    resources[ids[entry]] = read(entry).data
-  end
-  for entry = resource_count + 1, record_count do
-    records[entry - resource_count] = read(entry)
-  end
-  local snapshot = {
-    savepoint = math.max(view.image:format(), header.format or 1),
-    objects = core.sorted(records, "id"),
-    resources = resources,
-    roots = view.image:ids(view.image:roots()),
-    gone = view.gone[1] and distinct(view.gone) or view.gone,
-  }
+function snapshots.from_view(scope, view, header, bounds)
+  local snapshot = records.from_view(scope, view) --[[@as savepoint.Snapshot]]
+  snapshot.stashes = view.shelf and stashes.unshelve(scope, view.shelf, bounds, snapshot.objects) or nil
+  snapshot.savepoint = math.max(format_of(view), header.format or 1)
+  snapshot.objects, snapshot.gone = core.sorted(snapshot.objects, "id"), view.gone[1] and distinct(view.gone) or view.gone
   for key in pairs(headers.RULES) do
     snapshot[key] = header[key]
   end
@@ -165,7 +145,7 @@ end
 
 local function read_binary(scope, bytes, bounds)
   local header = headers.read(bytes, bounds) --[[@as savepoint.FullHeader]]
-  return snapshots.from_view(scope, scopes.finish(scope, core.open_image, bytes, bounds), header)
+  return snapshots.from_view(scope, snapshots.open_binary(scope, bytes, bounds), header, bounds)
 end
 
 ---@param bytes string
@@ -178,7 +158,7 @@ end
 local function copy_through_image(scope, snapshot, names, bounds)
   local header = snapshots.header(snapshot, bounds)
   local view = snapshots.to_view(scope, snapshot, names, bounds)
-  return snapshots.from_view(scope, view, headers.copy(header, names, bounds))
+  return snapshots.from_view(scope, view, headers.copy(header, names, bounds), bounds)
 end
 
 --- A checked copy, in order, that shares nothing with the snapshot or the game.
@@ -199,11 +179,12 @@ end
 ---@return savepoint.Draft
 function snapshots.draft_binary(view, header, names, bounds, format)
   local packed, header_format = headers.pack(header, names, bounds, format.sorted)
-  local needed, body = math.max(view.image:format(), header_format), core.seal(view)
-  if #packed + #body > bounds.bytes then
+  local needed, body = math.max(format_of(view), header_format), core.seal(view)
+  if #packed + #body + (view.shelf and select(3, core.shelf_size(view.shelf)) or 0) > bounds.bytes then
     failure.raise("limit", "the data is larger than the limit of %d bytes", bounds.bytes)
   end
-  return { header = packed, body = body, compress = format.compress, format = needed }
+  local shelf = view.shelf and core.keep_shelf(view.shelf) or nil
+  return { header = packed, body = body, shelf = shelf, compress = format.compress, format = needed }
 end
 
 --- JSON for a snapshot that is tidy already.

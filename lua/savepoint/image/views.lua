@@ -6,6 +6,7 @@
 local core = require("savepoint.core")
 local defaults = require("savepoint.schema.defaults")
 local failure = require("savepoint.base.failure")
+local tables = require("savepoint.base.tables")
 
 ---@alias savepoint.Fate
 ---| "unknown" Skipped: the game has no place for it.
@@ -14,6 +15,10 @@ local failure = require("savepoint.base.failure")
 ---| "returning" It was kept, and is loaded now.
 ---| "found" Outside, and in the world.
 ---| "borrowed" The same in an import, which may link to it but not own it.
+---| "owned" The same for a stash, whose child has found another owner.
+---| "stashed" In a stash, so a link to it is a ref.
+---| "stashed and owned" The same, and the live world has a ref to it under an owning key.
+---| "stashing" Live, and on its way into a stash.
 ---| "missing" Outside, and nowhere.
 ---| "removed" Live, and the load unloads it.
 ---| "replaced" The same, but another object takes its place.
@@ -29,6 +34,7 @@ local failure = require("savepoint.base.failure")
 ---@field gone savepoint.Id[] Of a save: the fixed objects that its world once had.
 
 local SKIPPED = { unknown = true, unfit = true, ["left out"] = true }
+local STASHED = { stashed = true, ["stashed and owned"] = true, stashing = true }
 
 local views = {}
 
@@ -68,6 +74,24 @@ end
 function views.find(view, id)
   local entry = view.image:find(id)
   return entry and not SKIPPED[view.fates[entry]] and entry or nil
+end
+
+--- What the links of a view stand for: its objects, and refs to those that are stashed.
+---@param view savepoint.View
+---@return table<integer, any>
+function views.targets(view)
+  local refs = views.refs(view)
+  return next(refs) and tables.merge(view.objects, refs) or view.objects
+end
+
+---@param view savepoint.View
+---@return table<integer, savepoint.Ref> refs for its entries that are stashed, or soon will be
+function views.refs(view)
+  local refs = {}
+  for entry, fate in pairs(view.fates) do
+    refs[entry] = STASHED[fate] and core.ref(view.image:id(entry)) or nil
+  end
+  return refs
 end
 
 --- Raises a failure about one entry.

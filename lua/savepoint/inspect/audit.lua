@@ -6,8 +6,8 @@ local diff = require("savepoint.inspect.diff")
 local find_unsaved = require("savepoint.inspect.unsaved")
 local hooks = require("savepoint.load.hooks")
 local identity = require("savepoint.world.identity")
+local records = require("savepoint.image.records")
 local saving = require("savepoint.save.saving")
-local snapshots = require("savepoint.image.snapshots")
 local spawn = require("savepoint.load.spawn")
 local state_of_world = require("savepoint.world.state")
 local tables = require("savepoint.base.tables")
@@ -66,7 +66,7 @@ end
 ---@param auditing savepoint.Auditing
 local function apply_to_twins(auditing)
   local twins, order = auditing.twins, views.order(auditing.live)
-  local read = views.reader(auditing.call, auditing.live, auditing.state.registry, twins.objects)
+  local read = views.reader(auditing.call, auditing.live, auditing.state.registry, views.targets(twins))
   for position, entry in ipairs(order) do
     local kind, applied, caught = views.kind(twins, entry), true, nil
     if auditing.is_audited[entry] then
@@ -92,9 +92,9 @@ local function compare(auditing)
   for position, entry in ipairs(order) do
     roots[position] = auditing.twins.objects[entry]
   end
-  local request = { roots = roots, limits = auditing.state.defaults.limits, generates = true, includes = false }
+  local request = { roots = roots, limits = auditing.state.defaults.limits, generates = true, alone = true }
   local again = walks.walk(call, auditing.state, request, auditing.identity)
-  local read_before, read_after = snapshots.record_reader(call, live, true), snapshots.record_reader(call, again)
+  local read_before, read_after = records.reader(call, live, true), records.reader(call, again)
   for _, entry in ipairs(order) do
     if auditing.is_audited[entry] then
       local old, new = read_before(entry), read_after(again.image:find(live.image:id(entry)) --[[@as integer]])
@@ -113,7 +113,7 @@ end
 ---@param state savepoint.State
 local function audit(call, state)
   local live = saving.walk(call, state, state.defaults)
-  local twins, asked = tables.merge(views.again(live), { objects = {} }), call.deferred
+  local twins, asked = tables.merge(views.again(live), { objects = {}, fates = live.fates }), call.deferred
   local auditing = { call = call, state = state, live = live, twins = twins, is_audited = {}, constructed = {} }
   auditing.identity = identity.copy(state.identity)
   call.deferred = {} -- what constructors add to the world is scratch too

@@ -3,6 +3,7 @@
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local scopes = require("savepoint.base.scopes")
+local shelves = require("savepoint.world.shelves")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
 
@@ -106,6 +107,7 @@ end
 function absent.judge(load)
   local saved, live, stays = load.saved, load.live --[[@as savepoint.View]], {}
   local is_covered = load.partial and next(load.gone) and coverage(load, tables.set_of(load.unmatched))
+  local is_stashed = tables.set_of(shelves.find_stashed(saved.shelf and { box = saved.shelf } or false, live))
   local is_mentioned = tables.set_of(is_covered and saved.objects or {})
   for position, entry in ipairs(load.unmatched) do
     scopes.pace(load.scope, position)
@@ -120,7 +122,7 @@ function absent.judge(load)
     if not is_reused then
       local is_replaced = record and not views.is_skipped(saved, record) and not kind.transient
       local has_gone = is_covered and is_covered(entry) and kind.fixed and load.gone[id] and not is_mentioned[object]
-      stays[entry] = not (is_replaced or has_gone) and absent.stays(load, live, entry, owner_stays)
+      stays[entry] = not (is_replaced or has_gone or is_stashed[entry]) and absent.stays(load, live, entry, owner_stays)
       table.insert(stays[entry] and load.staying or load.leaving, entry)
       absent.report(load, live, entry, id, stays[entry])
     end

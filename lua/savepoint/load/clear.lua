@@ -5,6 +5,7 @@ local hooks = require("savepoint.load.hooks")
 local identity = require("savepoint.world.identity")
 local root_hooks = require("savepoint.load.root_hooks")
 local roots = require("savepoint.world.roots")
+local shelves = require("savepoint.world.shelves")
 local state_of_world = require("savepoint.world.state")
 local views = require("savepoint.image.views")
 local walks = require("savepoint.world.walks")
@@ -15,10 +16,11 @@ local function clear(call, state)
   local live, problems = walks.walk(call, state, {}), {}
   local change = root_hooks.compare(state, root_hooks.roots_of(live), {})
   local emptied, no_roots = identity.copy(state.identity), roots.new({})
-  emptied.fixed, emptied.fixed_count, emptied.kept, emptied.included = {}, 0, {}, false
+  emptied.fixed, emptied.fixed_count, emptied.included, emptied.held, emptied.refs = {}, 0, false, false, false
   identity.learn(emptied, walks.nothing(state))
   emptied.is_walked = false
-  state.identity, state.roots, state.kept = emptied, no_roots, false
+  state.identity, state.roots = emptied, no_roots
+  shelves.install(state, false)
   state_of_world.relax(state, call, "direct")
   state_of_world.forget_marks(state)
   root_hooks.call(call, state, change, "on_remove", problems)

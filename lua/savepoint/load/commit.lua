@@ -1,4 +1,4 @@
--- Makes what a load has applied into the world: its roots, its index and its kept records. Then come the last hooks.
+-- Makes what a load has applied into the world: its roots, its index and its shelf. Then come the last hooks.
 
 local absent = require("savepoint.load.absent")
 local core = require("savepoint.core")
@@ -9,6 +9,7 @@ local members = require("savepoint.world.members")
 local root_hooks = require("savepoint.load.root_hooks")
 local roots = require("savepoint.world.roots")
 local scopes = require("savepoint.base.scopes")
+local shelves = require("savepoint.world.shelves")
 local state_of_world = require("savepoint.world.state")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
@@ -19,12 +20,14 @@ local walks = require("savepoint.world.walks")
 ---@field newcomers? savepoint.View
 ---@field unwanted integer[] Entries of that.
 ---@field new_roots any[]
+---@field entering? any[] Those, where `roots` has them already.
 ---@field removed table<any, true> What hooks took out of the world meanwhile.
 ---@field changes savepoint.Change[] All the adds and removes that waited for the load,
 ---@field judged integer and how many it has dealt with. A game may make more between the last steps of a job.
 ---@field roots? savepoint.Roots An import only adds to the present ones.
 ---@field root_change savepoint.RootChange
 ---@field known? savepoint.View The next index.
+---@field shelf savepoint.Shelf|false
 ---@field wakes savepoint.Calls[]
 
 ---@class savepoint.Load
@@ -146,7 +149,6 @@ end
 ---@param outcome savepoint.Outcome
 local function prepare_world(load, outcome)
   local saved, live, who = load.saved, load.live --[[@as savepoint.View]], load.identity
-  who.kept = load.kept and load.kept.ids or {}
   identity.restart_fixed(who, live.fixed, not load.partial and saved.gone or nil)
   for _, new in ipairs(load.new_ids) do
     core.give_id(who, new.object, new.id, new.owner)
@@ -171,6 +173,44 @@ local function prepare_world(load, outcome)
   outcome.roots, outcome.new_roots = roots.new(certain), {}
 end
 
+--- For a stash or an unstash, which say what changes, and need no second walk.
+---@param load savepoint.Load
+---@param outcome savepoint.Outcome
+local function prepare_moves(load, outcome)
+  local moves = load.moves --[[@as savepoint.Moves]]
+  local after = tables.filter(root_hooks.roots_of(load.live), function(object)
+    return not moves.from_roots[object]
+  end)
+  for _, record in ipairs(moves.root_records) do
+    after[#after + 1] = load.saved.objects[record]
+  end
+  tables.append(tables.append(after, moves.to_roots), outcome.new_roots)
+  outcome.roots = roots.new(change_roots(load, outcome, after))
+  outcome.entering, outcome.new_roots = outcome.new_roots, {}
+end
+
+--- Notes the objects and the refs that the world must hold for its stashes' sake.
+---@param load savepoint.Load
+local function hold_for_stashes(load)
+  local who, held, refs = load.identity, {}, {}
+  who.shelf = load.shelf and load.shelf.box
+  if load.shelf and load.live then
+    shelves.add_held(held, load.shelf, load.live, tables.set_of(load.leaving))
+    shelves.add_held(held, load.shelf, load.saved, {})
+    for _, entry in ipairs(shelves.find_stashed(load.shelf, load.live)) do
+      refs[#refs + 1] = core.ref(load.live.image:id(entry))
+    end
+  end
+  for _, ref in pairs(views.refs(load.saved)) do
+    refs[#refs + 1] = ref
+  end
+  if load.live then
+    who.held, who.refs = held[1] and held or false, refs
+  else
+    who.refs = tables.append(refs, who.refs or {})
+  end
+end
+
 --- A save_kind that a load wrote gives way to `kind_of` from now on, unless the two disagree already.
 ---@param who savepoint.Identity
 ---@param stamped any[]
@@ -187,15 +227,16 @@ end
 function commit.prepare(load)
   note_stamps(load.identity, load.stamped)
   identity.note_included(load.identity, load.saved, not load.partial)
+  hold_for_stashes(load)
   local outcome = judge_newcomers(load)
   outcome.changes, outcome.judged = load.scope.deferred, #load.scope.deferred
   outcome.root_change = root_hooks.NO_CHANGE;
-  (load.imports and prepare_import or prepare_world)(load, outcome)
+  (load.imports and prepare_import or load.moves and prepare_moves or prepare_world)(load, outcome)
   for position = #load.parts, 1, -1 do
     local part = load.parts[position]
     table.insert(outcome.wakes, hooks.find(load.scope, part.view, part.woken or part.entries, "after_load"))
   end
-  load.outcome = outcome
+  outcome.shelf, load.outcome = shelves.keep(load.shelf), outcome
 end
 
 --- After this there is no way back.
@@ -205,7 +246,8 @@ function commit.switch(load)
   if outcome.known then
     identity.learn(load.identity, outcome.known)
   end
-  state.identity, state.roots, state.kept = load.identity, outcome.roots or state.roots, load.kept
+  state.identity, state.roots = load.identity, outcome.roots or state.roots
+  shelves.install(state, outcome.shelf)
   load.has_switched, load.outcome_is_known = true, true
   state_of_world.relax(state, load.scope, "direct")
   if load.on_switch then
@@ -213,15 +255,19 @@ function commit.switch(load)
   end
 end
 
---- Adds an import's objects, and makes the removes that hooks asked for.
+--- Brings the index up to date, if no new one was made, and makes the adds and removes that hooks asked for.
 ---@param load savepoint.Load
 function commit.catch_up(load)
-  local state, outcome, copies = load.state, load.outcome, {}
-  for position, entry in ipairs(load.imports and load.spawns or {}) do
-    copies[position] = load.saved.objects[entry]
+  local state, outcome, live = load.state, load.outcome, load.live --[[@as savepoint.View]]
+  local entering = outcome.entering or {}
+  for _, entry in ipairs(outcome.known and {} or load.leaving) do
+    core.leave(state.identity, live.image:id(entry), live.objects[entry])
   end
-  if copies[1] then
-    identity.enter(state.identity, copies)
+  for _, entry in ipairs(outcome.known and {} or load.entries) do
+    entering[#entering + 1] = load.saved.objects[entry]
+  end
+  if entering[1] then
+    identity.enter(state.identity, entering)
   end
   for _, object in ipairs(outcome.new_roots) do
     members.add(state, object)

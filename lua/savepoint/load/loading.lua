@@ -11,6 +11,7 @@ local match = require("savepoint.load.match")
 local open = require("savepoint.load.open")
 local plan = require("savepoint.load.plan")
 local rollback = require("savepoint.load.rollback")
+local saved_stashes = require("savepoint.load.saved_stashes")
 local scopes = require("savepoint.base.scopes")
 local spawn = require("savepoint.load.spawn")
 local state_of_world = require("savepoint.world.state")
@@ -31,8 +32,12 @@ local state_of_world = require("savepoint.world.state")
 ---@field watch? fun(load: savepoint.Load, step: function) Is told of each step before it is taken.
 
 -- These change nothing.
-local PLANNING = { open, match.against_world, match.check, plan.absent_objects, plan.parts }
-local PLANNING_AN_IMPORT = { open, import.match, match.check, import.renumber, plan.parts }
+local PLANNING = {
+  open, match.against_world, match.stashed, match.check, saved_stashes, plan.absent_objects, plan.shelf, plan.parts,
+}
+local PLANNING_AN_IMPORT = {
+  open, import.match, match.stashed, match.check, saved_stashes, import.renumber, plan.shelf, plan.parts,
+}
 -- A failure in one of these is rolled back.
 local APPLYING = { spawn.all, apply.reset, apply.data, apply.binds, commit.prepare, commit.switch }
 -- The world has loaded, whatever happens in these.

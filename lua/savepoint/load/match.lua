@@ -5,6 +5,7 @@ local checks = require("savepoint.image.checks")
 local core = require("savepoint.core")
 local identity = require("savepoint.world.identity")
 local kept = require("savepoint.world.kept")
+local shelves = require("savepoint.world.shelves")
 local tables = require("savepoint.base.tables")
 local variants = require("savepoint.schema.variants")
 local views = require("savepoint.image.views")
@@ -20,7 +21,7 @@ local match = {}
 
 ---@param load savepoint.Load
 ---@return savepoint.CheckRequest
-local function request_for(load)
+function match.request_for(load)
   local options = load.options
   return {
     purpose = "load",
@@ -82,7 +83,7 @@ function match.records(load, find_outside)
   match_once(load, {}, find_outside)
   local returning, unfit = mark_returning(load), {}
   if returning[1] then
-    for holder in pairs(kept.find_unfit(load.scope, load.saved, returning, request_for(load))) do
+    for holder in pairs(kept.find_unfit(load.scope, load.saved, returning, match.request_for(load))) do
       unfit[holder] = holder > 0 and "unfit" or nil
     end
   end
@@ -92,12 +93,29 @@ function match.records(load, find_outside)
   end
 end
 
+--- Lets the save's links lead to stashes: its own, or for a part of a world, those of the world.
+---@param load savepoint.Load
+function match.stashed(load)
+  local saved, shelf = load.saved, load.partial and load.state.shelf or load.saved.shelf and { box = load.saved.shelf }
+  local _, record_count = saved.image:counts()
+  for _, entry in ipairs(shelves.find_stashed(shelf or false, saved, load.imports or not load.partial)) do
+    if entry <= record_count then
+      local name = core.quote(shelves.stash_of(load.state.shelf, saved.image:id(entry)))
+      views.refuse(saved, entry, "invalid", "it is in stash %s: unstash that first", name)
+    end
+    saved.objects[entry], saved.fates[entry] = nil, load.imports and "stashed and owned" or "stashed"
+  end
+end
+
 --- Remembers the live world, whatever state it is in, and matches the save with it.
 ---@param load savepoint.Load
 function match.against_world(load)
   load.live = walks.remember(load.scope, load.state)
   match.records(load)
   load.identity = identity.copy(load.state.identity)
+  if not load.partial then
+    load.identity.shelf = load.saved.shelf or false
+  end
   core.pass_save(load.identity, load.saved, load.live, load.header.next_id)
 end
 
@@ -109,10 +127,10 @@ function match.check(load)
     local skipped = tables.filter(tables.sorted_keys(saved.fates), function(entry)
       return views.is_skipped(saved, entry) and not (load.imports and entry <= saved.image:counts())
     end)
-    check_skipped(load, skipped, request_for(load).refuses_unknown)
+    check_skipped(load, skipped, match.request_for(load).refuses_unknown)
     report.skipped = saved.image:ids(skipped)
   end
-  checks.run(load.scope, saved, request_for(load))
+  checks.run(load.scope, saved, match.request_for(load))
   report.dropped_links = saved.dropped_links
   report.unknown_types = next(saved.unknown_types) and tables.sorted_keys(saved.unknown_types) or {}
   report.unknown_fields = next(saved.unknown_fields) and tables.sorted_keys(saved.unknown_fields) or {}

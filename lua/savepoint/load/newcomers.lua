@@ -25,7 +25,7 @@ return function(load)
   local function is_new(object)
     return not (is_known[object] or removed[object] or load.state.roots.places[object])
   end
-  local view = walks.walk(load.scope, load.state, { roots = tables.filter(added, is_new), includes = false })
+  local view = walks.walk(load.scope, load.state, { roots = tables.filter(added, is_new), alone = true })
   return view, tables.filter(views.order(view), function(entry)
     return is_new(view.objects[entry])
   end), removed

@@ -6,8 +6,8 @@ local earlier_names = require("savepoint.value.earlier_names")
 local failure = require("savepoint.base.failure")
 local headers = require("savepoint.image.headers")
 local limits = require("savepoint.base.limits")
+local saved_kinds = require("savepoint.world.saved_kinds")
 local schema = require("savepoint.schema.declarations")
-local scopes = require("savepoint.base.scopes")
 local snapshots = require("savepoint.image.snapshots")
 local tables = require("savepoint.base.tables")
 local variants = require("savepoint.schema.variants")
@@ -25,6 +25,7 @@ local variants = require("savepoint.schema.variants")
 ---@field unknown_fields string[] As "Kind.field".
 ---@field dropped_links string[]
 ---@field migrations integer[] The versions whose migrations ran.
+---@field with? any Of an unstash: the value that went with the stash.
 ---@field ids? table<savepoint.Id, savepoint.Id> Of an import: old to new.
 
 ---@class savepoint.Load
@@ -32,6 +33,7 @@ local variants = require("savepoint.schema.variants")
 ---@field header savepoint.FullHeader
 ---@field report savepoint.LoadReport
 ---@field resources table<integer, savepoint.Resource>
+---@field is_binary? boolean
 ---@field partial boolean The save is not the whole world, so its links out go to live objects.
 ---@field traits? string[] If it holds only those.
 
@@ -71,9 +73,10 @@ end
 local function read_source(load)
   local source, bounds = load.source, load.options.limits
   local header = type(source) == "string" and headers.read(source, bounds)
+  load.is_binary = header and true
   if header then
     check_header(load.state, header, load.options.level)
-    load.saved, load.header = scopes.finish(load.scope, core.open_image, source, bounds), header
+    load.saved, load.header = snapshots.open_binary(load.scope, source, bounds), header
     return
   end
   local snapshot = type(source) == "string" and snapshots.parse(source, bounds) or source --[[@as savepoint.Snapshot]]
@@ -93,7 +96,7 @@ local function migrate(load)
     return due
   end
   table.sort(due)
-  local snapshot = snapshots.from_view(load.scope, load.saved, load.header)
+  local snapshot = snapshots.from_view(load.scope, load.saved, load.header, load.options.limits)
   core.free(load.saved.image)
   for _, version in ipairs(due) do
     local name = ("migration %d"):format(version)
@@ -130,22 +133,6 @@ local function find_resources(load)
 end
 
 ---@param load savepoint.Load
-local function find_kinds(load)
-  local who, declared = load.state.identity, load.header.schema or {}
-  local kinds, unknown = {}, {}
-  for number, name in ipairs(load.saved.image:kind_names()) do
-    local kind = who.kind_by_name[name]
-    if kind and (kind.record or load.traits) then
-      local sources = changes_since(kind, declared[name], load.report.migrations[1] ~= nil).sources
-      kind = variants.as_saved(kind, sources, load.traits)
-    end
-    kinds[number], unknown[name] = kind or false, not kind or nil
-  end
-  kinds[0] = load.traits and variants.as_saved(who.no_kind, {}, load.traits) or who.no_kind
-  load.saved.kinds, load.report.unknown_kinds = kinds, next(unknown) and tables.sorted_keys(unknown) or unknown
-end
-
----@param load savepoint.Load
 return function(load)
   read_source(load)
   local state, version = load.state, load.header.version
@@ -162,7 +149,9 @@ return function(load)
   if load.imports and load.traits then
     failure.raise("invalid", "a snapshot of some traits cannot be imported: it does not hold whole objects")
   end
-  find_kinds(load)
+  local kinds = saved_kinds.new(state, header.schema, migrations[1] ~= nil, load.traits)
+  saved_kinds.assign(kinds, load.saved)
+  load.report.unknown_kinds = next(kinds.unknown) and tables.sorted_keys(kinds.unknown) or {}
   find_resources(load)
   if header.schema and version < state.version then
     schema.outdate(header.schema) -- those of kept records will go into a save of the present version

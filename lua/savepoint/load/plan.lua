@@ -2,10 +2,12 @@
 
 local absent = require("savepoint.load.absent")
 local checks = require("savepoint.image.checks")
+local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local hooks = require("savepoint.load.hooks")
 local kept = require("savepoint.world.kept")
 local replay = require("savepoint.load.replay")
+local shelves = require("savepoint.world.shelves")
 local spawn = require("savepoint.load.spawn")
 local tables = require("savepoint.base.tables")
 local traits = require("savepoint.load.traits")
@@ -26,7 +28,7 @@ local views = require("savepoint.image.views")
 ---@field spawns integer[] Saved entries, parents first.
 ---@field reuses integer[] The same.
 ---@field entries integer[] Both of those.
----@field kept savepoint.Kept|false The world's next.
+---@field shelf savepoint.Shelf|false The world's next.
 ---@field problems string[] What hooks raised once it was too late to stop.
 
 local plan = {}
@@ -71,7 +73,7 @@ local function check_count(load)
   local staying = tables.filter(load.staying, function(entry)
     return not views.kind(load.live, entry).transient
   end)
-  local count = (load.others or #staying) + #load.entries + (load.kept and #load.kept.records or 0)
+  local count = (load.others or #staying) + #load.entries + (load.shelf and select(2, core.shelf_size(load.shelf.box)) or 0)
   if count > most then
     failure.raise("limit", "there would be more objects than the limit of %d", most)
   end
@@ -115,31 +117,51 @@ local function validate(load)
 end
 
 ---@param load savepoint.Load
-function plan.parts(load)
+function plan.list_parts(load)
   local saved, resources, read = load.saved, {}, nil
   for entry = 1, saved.image:counts() do
     resources[#resources + 1] = not saved.fates[entry] and entry or nil
   end
   local function reader() -- one for both parts, so that a table which they share stays shared
-    read = read or views.reader(load.scope, saved, load.state.registry, saved.objects)
+    read = read or views.reader(load.scope, saved, load.state.registry, views.targets(saved))
     return read
   end
-  local objects_part = { view = saved, entries = load.entries, reused = load.reuses, reader = reader }
-  -- An owner gives up a child before the next one takes it.
   local parts = load.parts
-  parts[1] = load.live and plan_replay(load, objects_part)
-  parts[#parts + 1] = resources[1] and { view = saved, entries = resources, reused = resources, reader = reader }
-  parts[#parts + 1] = objects_part
-  if checks.has_validate(saved) then
+  parts[1] = resources[1] and { view = saved, entries = resources, reused = resources, reader = reader }
+  parts[#parts + 1] = { view = saved, entries = load.entries, reused = load.reuses, reader = reader }
+end
+
+--- Refuses the plan if a kind objects to its data, or an object could not take it.
+---@param load savepoint.Load
+function plan.validate(load)
+  if checks.has_validate(load.saved) then
     validate(load)
   end
-  hooks.require_applier(load.scope, saved, load.reuses)
+  hooks.require_applier(load.scope, load.saved, load.reuses)
   spawn.check_kinds(load)
+end
+
+--- A whole save replaces the world's shelf with its stashes, and with the records that this load keeps.
+---@param load savepoint.Load
+function plan.shelf(load)
+  local saved, state = load.saved, load.state
   if load.partial then
-    load.kept = load.state.kept
-  else
-    load.kept = kept.collect(load.scope, saved, load.header.schema, load.options.unknown == "keep")
+    load.shelf = state.shelf
+    return
   end
+  local change = kept.collect(load.scope, saved, load.options.unknown == "keep", false)
+  local base = saved.shelf and { box = saved.shelf, schema = {}, buried = load.gone, written_under = {} } or false
+  load.shelf = (base or change) and shelves.change(load.scope, state, base, { change }, load.header.schema) or false
+end
+
+---@param load savepoint.Load
+function plan.parts(load)
+  plan.list_parts(load)
+  local mended = load.live and plan_replay(load, load.parts[#load.parts])
+  if mended then -- an owner gives up a child before the next one takes it
+    table.insert(load.parts, 1, mended)
+  end
+  plan.validate(load)
   check_count(load)
 end
 

@@ -4,6 +4,7 @@
 local absent = require("savepoint.load.absent")
 local checks = require("savepoint.image.checks")
 local hooks = require("savepoint.load.hooks")
+local shelves = require("savepoint.world.shelves")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
 
@@ -93,6 +94,27 @@ local function list_left_alone(load)
   end))
 end
 
+--- The load may put an object into a stash, take one out, or do away with a stash. Mentions of those must follow.
+---@param load savepoint.Load
+---@param view savepoint.View
+---@param taken table<integer, integer>
+local function follow_stashes(load, view, taken)
+  local saved, is_owned = load.saved, {}
+  local _, record_count = view.image:counts()
+  for entry in pairs(saved.holders) do
+    is_owned[saved.image:id(entry)] = true
+  end
+  for _, entry in ipairs(load.partial and {} or shelves.find_stashed(load.state.shelf, view, true)) do
+    local record = views.find(saved, view.image:id(entry))
+    view.successors[entry], view.fates[entry] = record, record and "replaced" or "removed"
+    taken[entry] = record and (saved.holders[record] or saved.image:parent(record)) and 0 or nil
+  end
+  for _, entry in ipairs(shelves.find_stashed(load.shelf, view, load.partial)) do
+    view.fates[entry] = entry <= record_count and "stashed" or nil
+    taken[entry] = is_owned[view.image:id(entry)] and 0 or nil
+  end
+end
+
 --- A view of the world in which links to what the load takes away are dropped.
 ---@param load savepoint.Load
 ---@param twins table<integer, integer> for a save of traits: the record of each live entry that keeps its other keys
@@ -120,6 +142,7 @@ function replay.check(load, twins, own_kinds)
     owners, taken = find_owners(load, keeps_data)
     break_circles(owners, taken)
   end
+  follow_stashes(load, view, taken)
   if not (next(view.fates) or next(taken) or next(twins)) then
     return nil, entries
   end
@@ -137,7 +160,7 @@ end
 ---@param view savepoint.View
 ---@return fun(entry: integer): table
 function replay.reader(load, view)
-  local targets = next(view.successors) and tables.merge(view.objects) or view.objects
+  local targets = next(view.successors) and tables.merge(views.targets(view)) or views.targets(view)
   for entry, record in pairs(view.successors) do
     targets[entry] = load.saved.objects[record]
   end

@@ -201,10 +201,10 @@ return function(state, snapshot, image, options)
     select_resources(snapshot, options.resources --[[@as false|string[] ]])
   end
   if options.omit_defaults and not options.strict then -- a strict load would refuse a snapshot that lacks a field
-    local verdicts = {}
+    local verdicts, is_kept = {}, tables.set_of(snapshot.unclaimed or {})
     for _, record in ipairs(snapshot.objects) do
       local kind = state.kinds[record.kind]
-      if kind and kind.record and not state.identity.kept[record.id] then
+      if kind and kind.record and not is_kept[record.id] then
         omit_defaults(kind.record, record.data, verdicts)
       end
     end

@@ -5,11 +5,12 @@ local core = require("savepoint.core")
 local formats = require("savepoint.value.formats")
 local headers = require("savepoint.image.headers")
 local identity = require("savepoint.world.identity")
-local kept = require("savepoint.world.kept")
 local members = require("savepoint.world.members")
 local narrow = require("savepoint.save.narrowing")
 local schema = require("savepoint.schema.declarations")
+local shelved = require("savepoint.save.shelved")
 local snapshots = require("savepoint.image.snapshots")
+local stash_checks = require("savepoint.world.stash_checks")
 local state_of_world = require("savepoint.world.state")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
@@ -29,12 +30,15 @@ local saving = {}
 ---@return savepoint.View
 function saving.walk(scope, state, options)
   local live = walks.to_save(scope, state, options)
-  if state.kept then
-    kept.allow_refs(state.kept, live)
+  if state.shelf then
+    shelved.mark(state.shelf, live)
   end
   checks.run(scope, live, { purpose = "save", strict = options.strict, drops_dangling = options.dangling == "drop" })
   if checks.has_validate(live) then
-    checks.validate(scope, live, views.reader(scope, live, state.registry, live.image:ids(), true), views.order(live))
+    local entries = not live.has_rebuilt and views.order(live) or tables.filter(views.order(live), function(entry)
+      return not live.fates[entry]
+    end)
+    checks.validate(scope, live, views.reader(scope, live, state.registry, live.image:ids(), true), entries)
   end
   return live
 end
@@ -46,18 +50,21 @@ end
 ---@return savepoint.View
 ---@return savepoint.FullHeader
 local function capture(scope, state, options)
+  stash_checks.follow_declarations(scope, state)
   local live, declared = saving.walk(scope, state, options), schema.of(state)
   local view, declarations, fingerprint, kept_ids = live, declared.declarations, declared.fingerprint, nil
-  if state.kept then
-    view, kept_ids = kept.join(scope, state, live, options.limits)
-    declarations = tables.merge(state.kept.schema, declarations)
-    fingerprint = schema.fingerprint(declarations)
+  if state.shelf then
+    view, kept_ids = shelved.complete(scope, state, live, options.limits)
+    declarations, fingerprint = state.shelf.schema, schema.fingerprint(state.shelf.schema)
   end
   identity.learn(state.identity, live)
   if live.left_out[1] then
     identity.enter(state.identity, live.left_out)
   end
   view.gone = identity.gone(state.identity, live)
+  if state.shelf then
+    view.gone = shelved.gone(state.shelf, view.gone)
+  end
   local resource_count, record_count = view.image:counts()
   return view, headers.check({
     version = state.version,
@@ -67,13 +74,14 @@ local function capture(scope, state, options)
     fingerprint = fingerprint,
     next_id = state.identity.next_id,
     unclaimed = kept_ids,
-    objects = record_count - resource_count,
+    objects = record_count - resource_count + (view.shelf and select(2, core.shelf_size(view.shelf)) or 0),
   }, options.limits)
 end
 
 local function take_snapshot(call, state, options)
   local view, header = capture(call, state, options)
-  local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, options.limits))
+  view.shelf = not (options.traits or options.kinds or options.roots) and view.shelf -- those choose among live objects
+  local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, options.limits), options.limits)
   return narrow(state, snapshot, view.image, options)
 end
 
@@ -98,7 +106,7 @@ local function draft(call, state, options, format)
   if not (format.json or format.sorted) then
     return snapshots.draft_binary(view, header, state.registry, bounds, format), report
   end
-  local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, bounds))
+  local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, bounds), bounds)
   core.free(view.image) -- before the snapshot is written, which takes as much again
   if format.json then
     return snapshots.draft_json(snapshot, bounds, format), report

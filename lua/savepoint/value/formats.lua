@@ -20,6 +20,7 @@ local arguments = require("savepoint.base.arguments")
 ---@class savepoint.Draft
 ---@field body? string
 ---@field header? string Only a world has one.
+---@field shelf? savepoint.ShelfBox A world's stashes.
 ---@field compress? boolean
 ---@field text? string
 ---@field format? integer What its frame and its stamp say. Default 1.

@@ -14,7 +14,9 @@ local uuid = require("savepoint.base.uuid")
 ---@field fixed table<savepoint.Id, boolean> Every fixed object that the world has had. False if that was before the
 --- last load, whose save did not have it gone.
 ---@field fixed_count integer
----@field kept table<savepoint.Id, true> The records that are kept without being loaded.
+---@field shelf savepoint.ShelfBox|false That of the world. No generated ID is on it.
+---@field held any[]|false The live objects that stashes keep in every save.
+---@field refs savepoint.Ref[]|false Those that it has put in live data. A weak table would lose them otherwise.
 ---@field index userdata|false False until the world has an object.
 ---@field objects any[] The index's.
 ---@field is_walked boolean The index has the children too, as they once were.
@@ -45,7 +47,9 @@ function identity.new(options, no_kind)
     numbered_under = ids ~= "uuid" and setmetatable({}, WEAK) or nil,
     fixed = {},
     fixed_count = 0,
-    kept = {},
+    shelf = false,
+    held = false,
+    refs = false,
     index = false,
     is_walked = false,
     includes = options.dangling == "include",
@@ -68,11 +72,11 @@ end
 function identity.copy(who)
   return {
     id_field = who.id_field, make_id = who.make_id, next_id = who.next_id, generated = who.generated,
-    numbered_under = who.numbered_under, fixed = who.fixed, fixed_count = who.fixed_count, kept = who.kept,
+    numbered_under = who.numbered_under, fixed = who.fixed, fixed_count = who.fixed_count, shelf = who.shelf,
     index = who.index, objects = who.objects, is_walked = who.is_walked, no_kind = who.no_kind,
     kind_by_name = who.kind_by_name, name_by_metatable = who.name_by_metatable, classes = who.classes,
     class_metatables = who.class_metatables, kind_of = who.kind_of, stamped_kinds = who.stamped_kinds,
-    includes = who.includes, included = who.included,
+    includes = who.includes, included = who.included, held = who.held, refs = who.refs,
   }
 end
 
@@ -100,6 +104,15 @@ function identity.restart_fixed(who, present, gone)
       who.fixed[id] = false
     end
     identity.note_fixed(who, gone)
+  end
+end
+
+--- For fixed objects that go into a stash, and so are not gone. The identity has a set of its own.
+---@param who savepoint.Identity
+---@param ids savepoint.Id[]
+function identity.forget_fixed(who, ids)
+  for _, id in ipairs(ids) do
+    who.fixed_count, who.fixed[id] = who.fixed_count - (who.fixed[id] == nil and 0 or 1), nil
   end
 end
 

@@ -1,89 +1,74 @@
--- Records that are saved but not live: what a save held and the game lacks, such as a mod that is switched off. A load
--- sets them aside as snapshot records, and each save joins them to the image of its walk.
+-- What a save held and the game lacks, such as a mod that is switched off. A load puts those records on the shelf, as the
+-- stash with no name. Unlike the others, a save joins it to the live records, so that every load tries them again.
 
 local checks = require("savepoint.image.checks")
 local core = require("savepoint.core")
-local schema = require("savepoint.schema.declarations")
-local snapshots = require("savepoint.image.snapshots")
+local limits = require("savepoint.base.limits")
+local records = require("savepoint.image.records")
+local shelves = require("savepoint.world.shelves")
+local stashes = require("savepoint.image.stashes")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
 
----@class savepoint.Kept
----@field records savepoint.Record[]
----@field ids table<savepoint.Id, true>
----@field resources table<string, table>
----@field schema savepoint.Schema Of the kinds that the game lacks.
----@field format integer Of the save that they came from.
-
 local kept = {}
 
---- What a load keeps of the records that it skips. The unfit ones are always among them, since the game does have
---- their kinds.
+--- The kept records once a load has added those that it skips; nil if it adds none. The unfit ones are always among
+--- them, since the game does have their kinds.
 ---@param scope savepoint.Scope
 ---@param saved savepoint.View
----@param declared savepoint.Schema? the save's
 ---@param keeps_unknown boolean
----@return savepoint.Kept|false
-function kept.collect(scope, saved, declared, keeps_unknown)
+---@param shelf savepoint.Shelf|false with those that are kept already
+---@return savepoint.ShelfChange?
+function kept.collect(scope, saved, keeps_unknown, shelf)
   local is_kept = {}
   for entry, fate in pairs(saved.fates) do
     is_kept[entry] = fate == "unfit" or keeps_unknown and fate == "unknown" or nil
   end
   if not next(is_kept) then
-    return false
+    return nil
   end
+  local earlier = shelf and shelves.has(shelf, shelves.KEPT) and stashes.open(scope, shelf.box, shelves.KEPT, limits.NONE)
+  local contents = earlier and stashes.read(scope, earlier) or { objects = {}, resources = {} }
+  contents.savepoint = math.max(contents.savepoint or 1, saved.image:format())
   -- Later saves declare a known kind as it is now, so its fields must take their present names.
   local entries, whole = tables.sorted_keys(is_kept), views.again(saved)
   checks.run(scope, whole, { purpose = "replay", entries = entries })
-  local read = snapshots.record_reader(scope, whole, true)
-  local set_aside = { records = {}, ids = {}, resources = {}, schema = {}, format = saved.image:format() }
-  local resource_count = saved.image:counts()
+  local read, resource_count = records.reader(scope, whole, true), saved.image:counts()
   for _, entry in ipairs(entries) do
     local record, known = read(entry), saved.kinds[saved.image:kind(entry)]
     if entry <= resource_count then
-      local name = schema.name_of_resource(record.id --[[@as string]])
-      set_aside.resources[record.id], set_aside.schema[name] = record.data, declared and declared[name]
+      contents.resources[record.id] = record.data
     else
       record.kind = known and known.name or record.kind
       record.parent = is_kept[saved.image:parent(entry)] and record.parent
-      set_aside.records[#set_aside.records + 1], set_aside.ids[record.id] = record, true
-      if not known then
-        set_aside.schema[record.kind] = declared and declared[record.kind]
-      end
+      table.insert(contents.objects, record)
     end
   end
-  return set_aside
+  return stashes.pack(scope, shelves.KEPT, contents, nil, limits.NONE)
 end
 
---- Lets the refs in a walk lead to kept records.
----@param set_aside savepoint.Kept
+--- Leaves out the kept records whose IDs or names the live world has taken, and returns the owners that those had.
+---@param contents savepoint.Contents
+---@param state savepoint.State
 ---@param live savepoint.View
-function kept.allow_refs(set_aside, live)
-  local _, record_count, entry_count = live.image:counts()
-  for entry = record_count + 1, entry_count do
-    live.fates[entry] = not live.objects[entry] and set_aside.ids[live.image:id(entry)] and "found" or nil
-  end
-end
-
---- The kept records whose IDs no live object has taken, and the owners of those that have lost theirs.
----@param set_aside savepoint.Kept
----@param live savepoint.View
----@return savepoint.Record[]
 ---@return table<savepoint.Id, savepoint.Id>
-local function give_way(set_aside, live)
-  local records, owners = {}, {}
-  for _, record in ipairs(set_aside.records) do
+local function give_way(contents, state, live)
+  local owners = {}
+  contents.objects = tables.filter(contents.objects, function(record)
     local rival = live.image:find(record.id)
     if rival then
       owners[record.id] = record.parent
       local line = "%s: it has the ID of a record that was kept, which this save leaves out"
       table.insert(live.dropped_links, line:format(live.image:describe(rival)))
-    else
-      local is_orphan = live.image:find(record.parent)
-      records[#records + 1] = is_orphan and { id = record.id, kind = record.kind, data = record.data } or record
+    elseif live.image:find(record.parent) then
+      record.parent = nil
     end
+    return not rival
+  end)
+  for name in pairs(state.resources) do
+    contents.resources[name] = nil
   end
-  return records, owners
+  return owners
 end
 
 --- A checked walk with the kept records added, and their IDs. Their links are weak.
@@ -94,19 +79,15 @@ end
 ---@return savepoint.View
 ---@return savepoint.Id[]?
 function kept.join(scope, state, live, bounds)
-  local set_aside = state.kept --[[@as savepoint.Kept]]
-  local records, owners = give_way(set_aside, live)
-  local resources, taken = {}, {}
-  for name, data in pairs(set_aside.resources) do
-    resources[name] = not state.resources[name] and data or nil
-  end
-  local snapshot = { savepoint = set_aside.format, objects = records, resources = resources }
-  local view = snapshots.to_view(scope, snapshot, nil, bounds)
+  local shelf, taken = state.shelf --[[@as savepoint.Shelf]], {}
+  local contents = stashes.read(scope, stashes.open(scope, shelf.box, shelves.KEPT, limits.NONE))
+  local owners, view = give_way(contents, state, live), records.to_view(scope, contents, nil, bounds)
   view.kinds, view.own_kinds, view.fates = {}, {}, {}
   local _, record_count, entry_count = view.image:counts()
   for entry = record_count + 1, entry_count do
     local id = view.image:id(entry)
-    view.fates[entry], taken[entry] = live.image:find(id) and "found" or "missing", view.image:find(owners[id])
+    view.fates[entry] = live.image:find(id) and "found" or shelves.stash_of(shelf, id) and "stashed" or "missing"
+    taken[entry] = view.image:find(owners[id])
   end
   checks.run(scope, view, { purpose = "replay", partial = true, drops_dangling = true, taken = taken })
   local joined, ids = core.join_images(scope, live, view), view.image:ids(view.image:order())

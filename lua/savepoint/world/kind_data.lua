@@ -6,8 +6,8 @@ local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local fields = require("savepoint.schema.fields")
 local limits = require("savepoint.base.limits")
+local records = require("savepoint.image.records")
 local scopes = require("savepoint.base.scopes")
-local snapshots = require("savepoint.image.snapshots")
 local tables = require("savepoint.base.tables")
 local variants = require("savepoint.schema.variants")
 local views = require("savepoint.image.views")
@@ -40,7 +40,7 @@ local function load_alone(scope, names, field, value)
   local holder = { type = "record", path = "", names = { field.name }, fields = { [field.name] = field }, choices = {} }
   local kind = variants.compile({ name = "kind", was = {}, owning_keys = {}, nodes = fields.flatten(holder) })
   local record = { id = 1, kind = kind.name, data = { [field.name] = value } }
-  local view = snapshots.to_view(scope, { savepoint = 1, objects = { record } }, names, limits.NONE)
+  local view = records.to_view(scope, { objects = { record } }, names, limits.NONE)
   view.kinds, view.own_kinds, view.fates = { [0] = kind, kind }, {}, {}
   checks.run(scope, view, { purpose = "load", registry = names, refuses_unknown = true })
   if next(view.unknown_fields) then

@@ -27,6 +27,7 @@ local tables = require("savepoint.base.tables")
 ---@field unknown_types? "keep"|"error" A saved type that the game lacks. By default its values stay tagged.
 ---@field dangling? "error"|"drop"|"include" A link to an ID that the save lacks. Default "error".
 ---@field strict? boolean The roster must match exactly, and no declared field may be unknown or missing.
+---@field stashes? boolean Open every stash, and check it as `unstash` would.
 ---@field fresh? boolean Reuse nothing that can be spawned.
 ---@field limits? savepoint.Limits
 
@@ -81,6 +82,7 @@ world_options.LOAD_RULES = tables.merge(world_options.IMPORT_RULES, {
   absent = arguments.either(arguments.one_of("remove", "keep", "error"), arguments.callable),
   strict = arguments.boolean,
   fresh = arguments.boolean,
+  stashes = arguments.boolean,
 })
 world_options.SNAPSHOT_RULES = tables.merge(WALK, {
   traits = arguments.keys,

@@ -51,6 +51,16 @@ function resources.register(state, name, value, hooks)
   state.resources[name], state.schema = variants.compile(resource), nil
 end
 
+--- A plain table that one call saves or loads as if it were a resource.
+---@param name string
+---@param value table
+---@return savepoint.Resource
+function resources.unregistered(name, value)
+  local resource = { name = name, value = value, owning_keys = {}, nodes = {} }
+  kind_data.use_all_fields(resource, nil, {})
+  return variants.compile(resource) --[[@as savepoint.Resource]]
+end
+
 ---@param state savepoint.State
 ---@return savepoint.Resource[] resources by name, as an image has them
 function resources.in_order(state)

@@ -22,9 +22,9 @@ local world_options = require("savepoint.world.options")
 ---@field identity savepoint.Identity
 ---@field roots savepoint.Roots
 ---@field unread any[] Roots whose IDs have not been read.
----@field kept savepoint.Kept|false
 ---@field histories table<table, fun(history: table)> Weakly, each with the function that makes it forget its marks.
 ---@field job { give_way: fun(self) }|false A load that is between its steps.
+---@field shelf savepoint.Shelf|false
 ---@field call savepoint.Call|false The one that is running. Only this file sets it.
 
 ---@alias savepoint.Change { object: any, adds: boolean }
@@ -59,9 +59,9 @@ function state.new(given)
     identity = identity.new(options, kinds.NONE),
     roots = roots.new({}),
     unread = {},
-    kept = false,
     histories = setmetatable({}, WEAK_KEYS),
     job = false,
+    shelf = false,
     call = false,
   }
   return { [STATE] = created }

@@ -12,6 +12,7 @@ local scopes = require("savepoint.base.scopes")
 ---@field roots? any[] Where to start, if not at the world's roots.
 ---@field resources? savepoint.Resource[]
 ---@field includes? boolean It takes every linked object that can be spawned. Default: whether the world does.
+---@field alone? boolean It includes nothing at all.
 ---@field generates? boolean It gives IDs to the objects that have none.
 ---@field limits? savepoint.Limits Without these the walk is lenient: it refuses nothing, holds by reference what
 --- cannot be saved, and passes over a hook that raises.
@@ -45,8 +46,9 @@ function walks.walk(scope, state, request, who)
   local view = scopes.finish(scope, core.capture, who, {
     roots = request.roots or roots.list(state.roots),
     entities = not request.roots and entities.candidates(state),
-    includes = request.includes or request.includes == nil and who.includes,
-    included = who.included,
+    includes = request.includes or request.includes == nil and who.includes and not request.alone,
+    included = not request.alone and who.included,
+    held = not request.alone and who.held,
     is_whole = not request.roots,
     resources = request.resources,
     generates = request.generates,
@@ -76,7 +78,7 @@ end
 ---@param state savepoint.State
 ---@return savepoint.View
 function walks.remember(scope, state)
-  if state.roots.count == 0 and not (next(state.resources) or state.defaults.entities) then
+  if state.roots.count == 0 and not (next(state.resources) or state.defaults.entities or state.identity.held) then
     return walks.nothing(state)
   end
   return walks.walk(scope, state, { resources = resources.in_order(state) })

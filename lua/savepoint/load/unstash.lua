@@ -1,0 +1,196 @@
+-- The planning of `unstash`: a load of one stash, which leaves the rest of the world as it is.
+
+local core = require("savepoint.core")
+local holders = require("savepoint.load.holders")
+local kept = require("savepoint.world.kept")
+local match = require("savepoint.load.match")
+local plan = require("savepoint.load.plan")
+local resources = require("savepoint.world.resources")
+local saved_kinds = require("savepoint.world.saved_kinds")
+local shelves = require("savepoint.world.shelves")
+local stashes = require("savepoint.image.stashes")
+local tables = require("savepoint.base.tables")
+local views = require("savepoint.image.views")
+
+---@class savepoint.Load
+---@field untouched? table<integer, true> Of an unstash: the live entries that are no holders, being reused or unloaded.
+---@field mending? savepoint.View Of an unstash: the live image, as its holders get it.
+
+---@param load savepoint.Load
+local function open(load)
+  local state, name = load.state, load.source.name
+  holders.look(load)
+  local shelf = state.shelf --[[@as savepoint.Shelf]]
+  local kinds = saved_kinds.new(state, shelf.schema)
+  load.saved, load.header = stashes.open(load.scope, shelf.box, name, load.options.limits), { schema = shelf.schema }
+  saved_kinds.assign(kinds, load.saved)
+  load.with = resources.unregistered(stashes.WITH, {})
+  load.resources = { load.with }
+  load.report = setmetatable({
+    version = state.version, migrations = {}, removed = {}, kept = {}, skipped = {}, dropped_links = {},
+    unknown_kinds = tables.sorted_keys(kinds.unknown),
+  }, core.metatables.report)
+  load.shelf = shelves.change(load.scope, state, shelf, { { name = name } })
+  match.records(load)
+end
+
+--- The level has been built again. What it has made that the stash lacks goes, unless that is fixed and never was gone.
+---@param load savepoint.Load
+local function judge_rebuilt(load)
+  local saved, live, buried = load.saved, load.live --[[@as savepoint.View]], load.state.shelf.buried
+  local tops, reused, replaced, stays = {}, {}, {}, {}
+  for _, record in ipairs(views.order(saved)) do
+    local entry = live.image:find(saved.image:id(record))
+    if entry and not views.kind(live, entry).transient then
+      tops[#tops + 1], reused[entry] = entry, rawequal(saved.objects[record], live.objects[entry]) or nil
+      replaced[entry] = not reused[entry] and not views.is_skipped(saved, record)
+    end
+  end
+  for _, id in ipairs(next(buried) and live.fixed or {}) do
+    tops[#tops + 1] = buried[id] and live.image:find(id) or nil
+  end
+  for _, entry in ipairs(live.image:family(tops)) do
+    local id, kind = live.image:id(entry), views.kind(live, entry)
+    if not reused[entry] then
+      stays[entry] = not (replaced[entry] or kind.transient or buried[id]) and (kind.fixed or stays[live.image:parent(entry)])
+      table.insert(stays[entry] and load.staying or load.leaving, entry)
+      table.insert(stays[entry] and load.report.kept or load.report.removed, id or core.new_id(load.identity, live.objects[entry], load.given_ids, saved.image, live.image))
+    end
+  end
+  load.untouched = tables.merge(reused, tables.set_of(load.leaving))
+end
+
+--- The live holder that has each ref under an owning key, by ID.
+---@param view savepoint.View
+---@return table<savepoint.Id, integer>
+local function owners_of_refs(view)
+  local owners = {}
+  for position = 1, #view.owns, 2 do
+    owners[view.image:id(view.owns[position + 1]) or false] = view.owns[position]
+  end
+  return owners
+end
+
+--- The refs to its objects, and whatever the load unloads, are mentions to mend.
+---@param load savepoint.Load
+---@param taken table<integer, integer>
+local function find_holders(load, taken)
+  local saved, view = load.saved, views.again(load.live)
+  view.successors = {}
+  for _, entry in ipairs(tables.append(shelves.find_stashed(load.state.shelf, view, true), load.leaving)) do
+    local record = saved.image:find(view.image:id(entry))
+    local is_back = record and not views.is_skipped(saved, record)
+    view.successors[entry] = is_back and record or nil
+    view.fates[entry] = is_back and "replaced" or (record or load.untouched[entry]) and "removed" or nil
+  end
+  load.report.dropped_links = {}
+  local _, record_count, entry_count = view.image:counts()
+  local can_matter = next(view.fates) or next(taken) or entry_count > record_count
+  holders.find(load, view, can_matter and holders.records(view, load.untouched) or {}, taken)
+  load.mending = view
+end
+
+--- A rebuilt object that the level gave to an owner is taken from it, if the stash or a ref says that it has another
+--- place. That takes a second look, since it is the first that finds the refs.
+---@param load savepoint.Load
+local function mend(load)
+  local saved, live, taken = load.saved, load.live --[[@as savepoint.View]], {}
+  local _, record_count = saved.image:counts()
+  find_holders(load, taken)
+  local ref_owners = owners_of_refs(load.mending)
+  for _, record in ipairs(views.order(saved)) do
+    local id, parent = saved.image:id(record), saved.image:parent(record)
+    local entry = saved.objects[record] and live.image:find(id)
+    local owner = entry and live.image:parent(entry)
+    if entry and owner and not load.untouched[owner] and (ref_owners[id] or parent and parent <= record_count) then
+      taken[entry] = 0
+    end
+  end
+  if next(taken) then
+    find_holders(load, taken)
+  end
+end
+
+--- Decides where the stash's own links lead. It cannot take back a child that has found another owner meanwhile, or
+--- that has come to own it.
+---@param load savepoint.Load
+local function find_outside(load)
+  local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], owners_of_refs(load.mending)
+  local is_above = {}
+  for id, owner in pairs(ref_owners) do
+    local entry = saved.image:find(id) and owner or nil
+    while entry and not is_above[entry] do
+      is_above[entry], entry = true, live.image:parent(entry)
+    end
+  end
+  local is_stashed = tables.set_of(shelves.find_stashed(load.shelf, saved, true))
+  local _, record_count, entry_count = saved.image:counts()
+  for entry = record_count + 1, entry_count do
+    local id = saved.image:id(entry)
+    local twin = saved.objects[entry] and live.image:find(id)
+    local owner = twin and live.image:parent(twin)
+    if is_stashed[entry] then
+      saved.objects[entry], saved.fates[entry] = nil, ref_owners[id] and "stashed and owned" or "stashed"
+    elseif load.untouched[twin] then
+      saved.objects[entry], saved.fates[entry] = nil, nil
+    elseif is_above[twin] or owner and not load.untouched[owner] then
+      saved.fates[entry] = "owned"
+    end
+  end
+end
+
+---@param load savepoint.Load
+local function check(load)
+  local mended = load.report.dropped_links
+  match.check(load)
+  load.report.dropped_links = tables.append(load.report.dropped_links, mended)
+  plan.list_work(load)
+  load.report.spawned = load.saved.image:ids(load.spawns)
+end
+
+--- What has no owner becomes a root, and what gets one stops being a root, unless it was both before.
+---@param load savepoint.Load
+local function place(load)
+  local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], owners_of_refs(load.mending)
+  local is_included, is_loose, _, record_count = saved.image:included(), tables.set_of(saved.loose), saved.image:counts()
+  local root_records, from_roots, to_roots = saved.image:roots(), {}, {}
+  local was_root = tables.set_of(root_records)
+  for _, record in ipairs(load.entries) do
+    local id, parent = saved.image:id(record), saved.holders[record] or saved.image:parent(record)
+    local twin = saved.objects[record] and live.image:find(id)
+    local live_owner = twin and live.image:parent(twin)
+    local has_owner = parent and parent <= record_count and not is_loose[record]
+      or ref_owners[id]
+      or live_owner and not load.untouched[live_owner]
+    if not (was_root[record] or has_owner or is_included[record]) then
+      root_records[#root_records + 1] = record
+    elseif twin and not was_root[record] then
+      from_roots[saved.objects[record]] = true
+    end
+  end
+  for entry in pairs(saved.holders) do
+    from_roots[entry > record_count and saved.objects[entry] or false] = true
+  end
+  for _, entry in ipairs(load.leaving) do
+    from_roots[live.objects[entry]] = true
+  end
+  for _, entry in ipairs(load.staying) do
+    to_roots[#to_roots + 1] = load.untouched[live.image:parent(entry)] and live.objects[entry] or nil
+  end
+  load.moves = { from_roots = from_roots, to_roots = to_roots, root_records = root_records }
+end
+
+---@param load savepoint.Load
+local function finish(load)
+  local saved, state = load.saved, load.state
+  plan.list_parts(load)
+  holders.mend(load, load.mending, load.untouched)
+  plan.validate(load)
+  load.parts[#load.parts].applied = function()
+    load.report.with = load.with.value[stashes.WITH]
+  end
+  local change = kept.collect(load.scope, saved, load.options.unknown == "keep", load.shelf)
+  load.shelf = change and shelves.change(load.scope, state, load.shelf, { change }, load.header.schema) or load.shelf
+end
+
+return { open, judge_rebuilt, mend, find_outside, check, place, finish }

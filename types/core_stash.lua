@@ -1,0 +1,22 @@
+---@meta
+-- The core's shelves, for the type checker: csrc/stash.
+
+--- The records that are saved and not live. Nothing can change it.
+---@class savepoint.ShelfBox: userdata
+
+---@class savepoint.core
+---@field pack_stash fun(name: string, draft: savepoint.Draft, object_count: integer, held: savepoint.Id[]): string
+---@field shelve fun(scope: savepoint.Scope, base: savepoint.ShelfBox|false, changes: table[]): savepoint.ShelfBox
+---@field keep_shelf fun(shelf: savepoint.ShelfBox): savepoint.ShelfBox
+---@field open_shelf function A task.
+---How many stashes it has, how many objects, and how many bytes before compression.
+---@field shelf_size fun(shelf: savepoint.ShelfBox): integer, integer, integer
+---@field stash_names fun(shelf: savepoint.ShelfBox): string[]
+---@field has_stash fun(shelf: savepoint.ShelfBox, name: string): boolean
+---A frame for `open_image`, and the IDs that the stash holds on to.
+---@field stash_frame fun(shelf: savepoint.ShelfBox, name: string): string, savepoint.Id[]
+---@field stash_of fun(shelf: savepoint.ShelfBox, id: any): string?
+---The image's entries whose IDs are on the shelf: true for those in a stash, and false for kept records.
+---@field find_shelved fun(shelf: savepoint.ShelfBox, image: savepoint.Image, outside_only?: boolean): table
+---The image's objects that a stash holds on to.
+---@field find_held fun(shelf: savepoint.ShelfBox, image: savepoint.Image): table<integer, true>
