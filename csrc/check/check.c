@@ -19,9 +19,9 @@ static void release_edits(void *edits) {
 
 // Takes each entry's kind and fate from the view.
 static void read_view(SpChecker *checker, lua_State *L) {
-  static const char *const FATES[] = {"",        "found",    "borrowed", "owned",   "stashed and owned",
-                                      "returning", "missing",  "replaced", "removed", "stashing",
-                                      "stashed", "unknown",  "unfit",    "left out", NULL};
+  static const char *const FATES[] = {"",          "found",   "borrowed", "owned",    "stashed and owned",
+                                      "returning", "missing", "replaced", "removed",  "stashing",
+                                      "stashed",   "unknown", "unfit",    "left out", NULL};
   const SpImage *image = checker->image;
   int top = lua_gettop(L);
   uint32_t kind_count = sp_id_count(&image->kind_names);

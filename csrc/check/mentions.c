@@ -166,7 +166,8 @@ bool sp_check_link(SpChecker *checker, const SpField *field, const SpToken *toke
   if (owning && has_owner) {
     return drop_borrowed_child(checker, field, number);
   }
-  if (number < image->record_count ? target->fate >= SP_UNKNOWN : target->fate != SP_FOUND && !has_owner && !is_stashed) {
+  if (number < image->record_count ? target->fate >= SP_UNKNOWN
+                                   : target->fate != SP_FOUND && !has_owner && !is_stashed) {
     return drop_link(checker, field, number);
   }
   if (checker->links) {

@@ -91,9 +91,11 @@ static SP_APART void refuse_nameless(const SpFinder *finder, uint32_t number) {
 }
 
 // Returns whether any object is left for later.
-static bool index_own_ids(const SpFinder *finder, int fixed) {
+static bool index_own_ids(const SpFinder *finder, int view) {
   lua_State *L = finder->identity.L;
   SpImage *image = finder->image;
+  int fixed = sp_push_new_field(L, view, "fixed", 0);
+  int duplicates = finder->lenient ? sp_push_new_field(L, view, "duplicates", 0) : 0;
   bool any_left = false;
   for (uint32_t i = image->resource_count; i < image->record_count; i++) {
     if ((sp_entry(image, i)->flags & SP_ENTRY_GENERATED) || kind_of(finder, i)->transient) {
@@ -106,6 +108,8 @@ static bool index_own_ids(const SpFinder *finder, int fixed) {
     if (!finder->lenient) {
       sp_index_object(L, image, i, finder->max_id_bytes);
     } else if (sp_index_id(L, image->ids, i) != SP_NO_ENTRY) {
+      sp_push_integer(L, i + 1);
+      sp_append(L, duplicates);
       continue;
     }
     if (is_fixed(finder, i)) {
@@ -155,7 +159,7 @@ void sp_index_walk(SpFinder *finder, int view, bool generates) {
   lua_State *L = finder->identity.L;
   SpImage *image = finder->image;
   sp_reserve_index(L, image->ids, image->record_count);
-  if (!index_own_ids(finder, sp_push_new_field(L, view, "fixed", 0))) {
+  if (!index_own_ids(finder, view)) {
     return;
   }
   index_the_rest(finder, false);

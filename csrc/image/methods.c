@@ -146,6 +146,7 @@ const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},
                                      {"order", order},
                                      {"roots", roots},
                                      {"linked_outside", linked_outside},
-                                     {"included", included}, {"family", family},
+                                     {"included", included},
+                                     {"family", family},
                                      {"describe", describe},
                                      {NULL, NULL}};

@@ -133,7 +133,8 @@ static int read_file_body(lua_State *L) {
   const char *path = lua_tostring(L, 1);
   SpFileInfo info;
   SpStatus status;
-  SpFileExtent extent = (SpFileExtent)luaL_checkoption(L, 3, "whole", (const char *const[]){"whole", "head", "start", NULL});
+  SpFileExtent extent =
+      (SpFileExtent)luaL_checkoption(L, 3, "whole", (const char *const[]){"whole", "head", "start", NULL});
   if (!lua_toboolean(L, 4)) {
     sp_jobs_await_path(path);
   }

@@ -4,8 +4,8 @@
 
 #include "store/files.h"
 
-// The draft at `index`: { body, header, shelf, compress }, where only a world has a header or a shelf; or { text }, for JSON.
-// Its bytes stay Lua's.
+// The draft at `index`: { body, header, shelf, compress }, where only a world has a header or a shelf; or { text }, for
+// JSON. Its bytes stay Lua's.
 SpDraft sp_to_draft(lua_State *L, int index);
 // Aims at the path at `path`. At `target` is nil, or a savepoint.Target.
 void sp_to_destination(lua_State *L, int path, int target, SpDestination *destination);

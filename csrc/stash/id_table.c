@@ -34,7 +34,8 @@ void sp_id_table_fit(lua_State *L, SpIdTable *table, uint64_t count) {
   if (count + count / 5 < table->room && table->room / 4 < room) {
     return;
   }
-  SpIdTable fitted = {room < SP_MAX_BYTES ? calloc((size_t)room, sizeof(SpIdSlot)) : NULL, (uint32_t)room, table->count};
+  SpIdTable fitted = {room < SP_MAX_BYTES ? calloc((size_t)room, sizeof(SpIdSlot)) : NULL, (uint32_t)room,
+                      table->count};
   if (!fitted.slots) {
     sp_fail_memory(L);
   }

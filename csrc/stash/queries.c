@@ -90,7 +90,8 @@ static int find_shelved(lua_State *L) {
   enum { OUTSIDE_ONLY = ARGUMENT + 1 };
   const SpShelf *shelf = sp_to_box(L, SHELF);
   const SpImage *image = sp_to_box(L, ARGUMENT);
-  const SpStash *kept = shelf->list->count > 0 && shelf->list->items[0]->name.length == 0 ? shelf->list->items[0] : NULL;
+  const SpStash *kept =
+      shelf->list->count > 0 && shelf->list->items[0]->name.length == 0 ? shelf->list->items[0] : NULL;
   uint32_t first = lua_toboolean(L, OUTSIDE_ONLY) ? image->record_count : image->resource_count;
   return push_found(L, &sp_catalog_of(L, shelf)->serials, image, first, sp_entry_count(image), kept ? kept->serial : 0);
 }
@@ -102,8 +103,9 @@ static int find_held(lua_State *L) {
 }
 
 void sp_add_shelf_queries(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {
-      {"shelf_size", shelf_size}, {"stash_names", stash_names},   {"has_stash", has_stash}, {"stash_frame", stash_frame},
-      {"stash_of", stash_of},     {"find_shelved", find_shelved}, {"find_held", find_held}, {NULL, NULL}};
+  static const luaL_Reg FUNCTIONS[] = {{"shelf_size", shelf_size}, {"stash_names", stash_names},
+                                       {"has_stash", has_stash},   {"stash_frame", stash_frame},
+                                       {"stash_of", stash_of},     {"find_shelved", find_shelved},
+                                       {"find_held", find_held},   {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
 }

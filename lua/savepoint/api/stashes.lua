@@ -67,7 +67,8 @@ function World:stash(name, objects, options)
   local own = state.of_idle(self, "stash")
   arguments.check("stash", "the objects", objects, SAVE.roots)
   local resolved = world_options.of_call(own, "stash", options, STASH_RULES)
-  return attempt(own, "stash", resolved, { name = name, objects = objects, with = options and options.with }, stash.PLANNING)
+  local request = { name = name, objects = objects, with = (options or {}).with }
+  return attempt(own, "stash", resolved, request, stash.PLANNING)
 end
 
 --- Loads a stash back, and forgets it. If that fails, the stash stays.
@@ -79,7 +80,9 @@ end
 function World:unstash(name, options)
   local own = state.of_idle(self, "unstash")
   local given = world_options.of_call(own, "unstash", options, UNSTASH_RULES)
-  local resolved = { unknown = given.unknown, unknown_types = given.unknown_types, limits = given.limits, dangling = "drop" }
+  local resolved = {
+    unknown = given.unknown, unknown_types = given.unknown_types, limits = given.limits, dangling = "drop",
+  }
   return attempt(own, "unstash", resolved, { name = name }, unstash)
 end
 

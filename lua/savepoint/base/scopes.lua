@@ -24,7 +24,15 @@ end
 ---@param work fun(scope: savepoint.Scope, ...): any
 ---@return any
 function scopes.within(outer, work, ...)
-  local scope = outer and { batch = outer.batch, pause = outer.pause } or {}
+  local scope = {}
+  if outer and outer.batch then
+    scope.batch = outer.batch
+    function scope.pause()
+      outer.batch = scope.batch
+      outer.pause()
+      scope.batch = outer.batch
+    end
+  end
   local succeeded, result = pcall(work, scope, ...)
   scopes.close(scope)
   if not succeeded then

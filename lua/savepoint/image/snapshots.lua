@@ -105,8 +105,7 @@ end
 ---@return savepoint.View
 function snapshots.to_view(scope, snapshot, names, bounds, sorted)
   local live, stashed = stashes.sort_out(snapshot)
-  local contents = { savepoint = snapshot.savepoint, objects = live, roots = snapshot.roots, resources = snapshot.resources }
-  local view = records.to_view(scope, contents, names, bounds, sorted)
+  local view = records.to_view(scope, tables.merge(snapshot, { objects = live }), names, bounds, sorted)
   view.gone = distinct(snapshot.gone)
   if next(stashed) then
     stashes.shelve(scope, view, stashed, names, bounds, sorted)
@@ -136,7 +135,8 @@ function snapshots.from_view(scope, view, header, bounds)
   local snapshot = records.from_view(scope, view) --[[@as savepoint.Snapshot]]
   snapshot.stashes = view.shelf and stashes.unshelve(scope, view.shelf, bounds, snapshot.objects) or nil
   snapshot.savepoint = math.max(format_of(view), header.format or 1)
-  snapshot.objects, snapshot.gone = core.sorted(snapshot.objects, "id"), view.gone[1] and distinct(view.gone) or view.gone
+  snapshot.objects = core.sorted(snapshot.objects, "id")
+  snapshot.gone = view.gone[1] and distinct(view.gone) or view.gone
   for key in pairs(headers.RULES) do
     snapshot[key] = header[key]
   end

@@ -95,7 +95,9 @@ local function start_contents(snapshot)
     end
     headers.check_keys("stash " .. core.quote(name), info, INFO_RULES)
     local resources = { [stashes.WITH] = not rawequal(info.with, nil) and { [stashes.WITH] = info.with } or nil }
-    by_name[name] = { savepoint = snapshot.savepoint, objects = {}, roots = info.roots, holds = info.holds, resources = resources }
+    by_name[name] = {
+      savepoint = snapshot.savepoint, objects = {}, roots = info.roots, holds = info.holds, resources = resources,
+    }
   end
   return by_name
 end
@@ -111,7 +113,8 @@ function stashes.sort_out(snapshot)
     if rawequal(name, nil) then
       live[#live + 1] = record
     elseif arguments.name.accepts(name) then
-      by_name[name], is_stashed[core.to_id(record.id) or record] = by_name[name] or { savepoint = snapshot.savepoint, objects = {} }, true
+      by_name[name] = by_name[name] or { savepoint = snapshot.savepoint, objects = {} }
+      is_stashed[core.to_id(record.id) or record] = true
       table.insert(by_name[name].objects, record)
     else
       local pattern = "object %s: stash: expected a name that is not blank, got %s"

@@ -186,7 +186,7 @@ local function prepare_moves(load, outcome)
   end
   tables.append(tables.append(after, moves.to_roots), outcome.new_roots)
   outcome.roots = roots.new(change_roots(load, outcome, after))
-  outcome.entering, outcome.new_roots = outcome.new_roots, {}
+  outcome.entering, outcome.new_roots = tables.append(outcome.new_roots, moves.to_roots), {}
 end
 
 --- Notes the objects and the refs that the world must hold for its stashes' sake.

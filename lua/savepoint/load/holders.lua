@@ -30,7 +30,7 @@ function holders.look(load, extra)
   local scope, state = load.scope, load.state
   stash_checks.follow_declarations(scope, state)
   state.identity.includes = state.identity.includes or load.options.dangling == "include"
-  local request = { resources = tables.append(resources.in_order(state), { extra }), generates = extra ~= nil }
+  local request = { resources = tables.append(resources.in_order(state), { extra }), generates = true }
   local live = walks.walk(scope, state, request)
   local broken, why = next(live.broken)
   if broken then
@@ -86,7 +86,7 @@ end
 ---@param view savepoint.View
 ---@param left_out table<integer, any>
 function holders.mend(load, view, left_out)
-  local entries = next(view.changed) and replay.with_partners(view, holders.records(view, left_out), view.changed) or {}
+  local entries = replay.with_partners(view, next(view.changed) and holders.records(view, left_out) or {}, view.changed)
   if not entries[1] then
     return
   end

@@ -73,7 +73,8 @@ local function check_count(load)
   local staying = tables.filter(load.staying, function(entry)
     return not views.kind(load.live, entry).transient
   end)
-  local count = (load.others or #staying) + #load.entries + (load.shelf and select(2, core.shelf_size(load.shelf.box)) or 0)
+  local shelved = load.shelf and select(2, core.shelf_size(load.shelf.box)) or 0
+  local count = (load.others or #staying) + #load.entries + shelved
   if count > most then
     failure.raise("limit", "there would be more objects than the limit of %d", most)
   end

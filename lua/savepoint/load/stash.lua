@@ -63,9 +63,10 @@ local function find_dependants(load, going)
   end
   local view, family, reached = views.again(live), live.image:family(included), {}
   checks.run(load.scope, view, { purpose = "replay", lists_links = true })
-  local edges, hangs_on = checks.add_edges(checks.add_edges({}, view.links, true), view.holds, true), tables.set_of(family)
+  local edges = checks.add_edges(checks.add_edges({}, view.links, true), view.holds, true)
+  local is_in_family = tables.set_of(family)
   for holder in pairs(edges) do
-    reached[holder] = holder > 0 and not hangs_on[holder] or nil
+    reached[holder] = holder > 0 and not is_in_family[holder] or nil
   end
   for _, entry in ipairs(family) do
     checks.add_edges(edges, { entry, live.image:parent(entry) or entry })
@@ -122,8 +123,8 @@ local function refuse_sharing(view, going)
   local goes_with, stays_with = trace_shared(edges, inside), trace_shared(edges, outside)
   for _, shared in ipairs(tables.sorted_keys(goes_with)) do
     if stays_with[shared] then
-      local pattern = "it shares a table, or a value with identity, with %s, which stays: stash both, give each its own, "
-        .. "or make that a constant or an object"
+      local pattern = "it shares a table, or a value with identity, with %s, which stays: "
+        .. "stash both, give each its own, or make that a constant or an object"
       views.refuse(view, goes_with[shared], "invalid", pattern, view.image:describe(stays_with[shared]))
     end
   end
@@ -142,41 +143,47 @@ end
 
 --- The fixed objects that an unstash will have to unload again.
 ---@param load savepoint.Load
----@param is_level_waiting boolean one has been built again, so the dead that it has are not alive
-local function list_buried(load, is_level_waiting)
-  local shelf, buried = load.state.shelf, {}
-  for _, id in ipairs(identity.gone(load.identity, load.live)) do
+local function list_buried(load)
+  local shelf, live, buried = load.state.shelf, load.live --[[@as savepoint.View]], {}
+  for _, id in ipairs(identity.gone(load.identity, live)) do
     buried[id] = not shelves.stash_of(shelf, id) or nil
   end
+  -- While a level that was built again is waiting for its stash, its dead only seem to be alive.
+  local is_level_waiting = (shelves.find_stashed(shelf, live)[1] or math.huge) <= select(2, live.image:counts())
   return shelf and is_level_waiting and tables.merge(shelf.buried, buried) or buried
+end
+
+--- No two records may have one ID, wherever they are.
+---@param load savepoint.Load
+local function refuse_duplicates(load)
+  local shelf, live = load.state.shelf, load.live --[[@as savepoint.View]]
+  local is_shelved = shelf and core.find_shelved(shelf.box, live.image) or {}
+  for _, entry in ipairs(live.duplicates) do
+    if load.going[entry] or load.going[live.image:find(live.image:id(entry))] then
+      views.refuse(live, entry, "invalid", "duplicate ID: another object in the world has it too")
+    end
+  end
+  for _, entry in ipairs(next(is_shelved) and load.leaving or {}) do
+    if is_shelved[entry] ~= nil then
+      local name = shelves.stash_of(shelf, live.image:id(entry))
+      local other = name and "an object in stash " .. core.quote(name) or "a record that was kept"
+      views.refuse(live, entry, "invalid", "duplicate ID: it is also that of %s", other)
+    end
+  end
 end
 
 ---@param load savepoint.Load
 local function shelve(load)
-  local state, live, name = load.state, load.live --[[@as savepoint.View]], load.source.name
-  local is_level_waiting, _, record_count = false, live.image:counts()
-  local was_shelved = state.shelf and core.find_shelved(state.shelf.box, live.image) or {}
-  for entry, is_stashed in pairs(was_shelved) do
-    is_level_waiting = is_level_waiting or is_stashed and entry <= record_count
-    if load.going[entry] then
-      local where = is_stashed and "an object in stash " .. core.quote(shelves.stash_of(state.shelf, live.image:id(entry)))
-      views.refuse(live, entry, "invalid", "duplicate ID: it is also that of %s", where or "a record that was kept")
-    end
-  end
+  local state, live = load.state, load.live --[[@as savepoint.View]]
   local contents, dropped_links = stashing.record(load.scope, state, live, load.leaving, load.with, load.options)
-  tables.append(load.report.dropped_links, dropped_links)
-  local change = stashes.pack(load.scope, name, contents, nil, load.options.limits)
+  local change = stashes.pack(load.scope, load.source.name, contents, nil, load.options.limits)
   local shelf = shelves.change(load.scope, state, state.shelf, { change }) --[[@as savepoint.Shelf]]
-  for entry in pairs(core.find_shelved(shelf.box, live.image)) do
-    if entry <= record_count and not load.going[entry] and was_shelved[entry] == nil and not views.kind(live, entry).transient then
-      views.refuse(live, entry, "invalid", "duplicate ID: it is also that of an object that is being stashed")
-    end
-  end
-  shelf.buried, load.shelf, load.report.objects = list_buried(load, is_level_waiting), shelf, #contents.objects
+  shelf.buried, load.shelf = list_buried(load), shelf
+  load.report.objects, load.report.dropped_links = #contents.objects, dropped_links
   identity.forget_fixed(load.identity, load.report.removed)
 end
 
-stash.PLANNING = { begin, choose, shelve, mend_holders }
+stash.PLANNING = { begin, choose, refuse_duplicates, shelve, mend_holders }
 
 ---@param load savepoint.Load
 local function drop(load)
@@ -184,15 +191,17 @@ local function drop(load)
   holders.load_nothing(load)
   holders.look(load)
   local view = views.again(load.live)
-  local _, record_count = view.image:counts()
+  load.shelf = shelves.change(load.scope, state, state.shelf, { { name = name } })
   for _, entry in ipairs(shelves.find_stashed(state.shelf, view, true)) do
-    view.fates[entry] = entry > record_count and shelves.stash_of(state.shelf, view.image:id(entry)) == name and "removed" or nil
+    view.fates[entry] = "removed"
+  end
+  for _, entry in ipairs(shelves.find_stashed(load.shelf, view, true)) do
+    view.fates[entry] = nil
   end
   if next(view.fates) then
     holders.find(load, view)
     holders.mend(load, view, {})
   end
-  load.shelf = shelves.change(load.scope, state, state.shelf, { { name = name } })
 end
 
 stash.PLANNING_A_DROP = { drop }

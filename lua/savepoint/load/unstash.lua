@@ -34,7 +34,7 @@ local function open(load)
   match.records(load)
 end
 
---- The level has been built again. What it has made that the stash lacks goes, unless that is fixed and never was gone.
+--- The level has been built again. What it has made that the stash lacks goes, unless it is fixed and was not gone.
 ---@param load savepoint.Load
 local function judge_rebuilt(load)
   local saved, live, buried = load.saved, load.live --[[@as savepoint.View]], load.state.shelf.buried
@@ -52,9 +52,10 @@ local function judge_rebuilt(load)
   for _, entry in ipairs(live.image:family(tops)) do
     local id, kind = live.image:id(entry), views.kind(live, entry)
     if not reused[entry] then
-      stays[entry] = not (replaced[entry] or kind.transient or buried[id]) and (kind.fixed or stays[live.image:parent(entry)])
+      local must_go = replaced[entry] or kind.transient or buried[id]
+      stays[entry] = not must_go and (kind.fixed or stays[live.image:parent(entry)])
       table.insert(stays[entry] and load.staying or load.leaving, entry)
-      table.insert(stays[entry] and load.report.kept or load.report.removed, id or core.new_id(load.identity, live.objects[entry], load.given_ids, saved.image, live.image))
+      table.insert(stays[entry] and load.report.kept or load.report.removed, id)
     end
   end
   load.untouched = tables.merge(reused, tables.set_of(load.leaving))
@@ -152,7 +153,8 @@ end
 ---@param load savepoint.Load
 local function place(load)
   local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], owners_of_refs(load.mending)
-  local is_included, is_loose, _, record_count = saved.image:included(), tables.set_of(saved.loose), saved.image:counts()
+  local is_included, is_loose = saved.image:included(), tables.set_of(saved.loose)
+  local _, record_count = saved.image:counts()
   local root_records, from_roots, to_roots = saved.image:roots(), {}, {}
   local was_root = tables.set_of(root_records)
   for _, record in ipairs(load.entries) do

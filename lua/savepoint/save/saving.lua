@@ -81,7 +81,8 @@ end
 local function take_snapshot(call, state, options)
   local view, header = capture(call, state, options)
   view.shelf = not (options.traits or options.kinds or options.roots) and view.shelf -- those choose among live objects
-  local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, options.limits), options.limits)
+  local bounds = options.limits
+  local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, bounds), bounds)
   return narrow(state, snapshot, view.image, options)
 end
 

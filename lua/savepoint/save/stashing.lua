@@ -80,7 +80,8 @@ function stashing.record(scope, state, live, entries, with, options)
   local contents = records.from_view(scope, part) --[[@as savepoint.StashContents]]
   for _, record in ipairs(contents.objects) do
     if not is_going[live.image:find(record.id)] then
-      views.refuse(part, part.image:find(record.id) --[[@as integer]], "invalid", "it has two owners, and one of them stays")
+      local entry = part.image:find(record.id) --[[@as integer]]
+      views.refuse(part, entry, "invalid", "it has two owners, and one of them stays")
     end
   end
   restore_places(contents, live)

@@ -1,5 +1,5 @@
--- What a save held and the game lacks, such as a mod that is switched off. A load puts those records on the shelf, as the
--- stash with no name. Unlike the others, a save joins it to the live records, so that every load tries them again.
+-- What a save held and the game lacks, such as a mod that is switched off. A load puts those records on the shelf, as
+-- the stash with no name. Unlike the others, a save joins it to the live records, so every load tries them again.
 
 local checks = require("savepoint.image.checks")
 local core = require("savepoint.core")
@@ -11,6 +11,12 @@ local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
 
 local kept = {}
+
+---@param scope savepoint.Scope
+---@param shelf any a savepoint.Shelf that has some
+local function read_kept(scope, shelf)
+  return stashes.read(scope, stashes.open(scope, shelf.box, shelves.KEPT, limits.NONE))
+end
 
 --- The kept records once a load has added those that it skips; nil if it adds none. The unfit ones are always among
 --- them, since the game does have their kinds.
@@ -27,8 +33,7 @@ function kept.collect(scope, saved, keeps_unknown, shelf)
   if not next(is_kept) then
     return nil
   end
-  local earlier = shelf and shelves.has(shelf, shelves.KEPT) and stashes.open(scope, shelf.box, shelves.KEPT, limits.NONE)
-  local contents = earlier and stashes.read(scope, earlier) or { objects = {}, resources = {} }
+  local contents = shelves.has(shelf, shelves.KEPT) and read_kept(scope, shelf) or { objects = {}, resources = {} }
   contents.savepoint = math.max(contents.savepoint or 1, saved.image:format())
   -- Later saves declare a known kind as it is now, so its fields must take their present names.
   local entries, whole = tables.sorted_keys(is_kept), views.again(saved)
@@ -80,7 +85,7 @@ end
 ---@return savepoint.Id[]?
 function kept.join(scope, state, live, bounds)
   local shelf, taken = state.shelf --[[@as savepoint.Shelf]], {}
-  local contents = stashes.read(scope, stashes.open(scope, shelf.box, shelves.KEPT, limits.NONE))
+  local contents = read_kept(scope, shelf)
   local owners, view = give_way(contents, state, live), records.to_view(scope, contents, nil, bounds)
   view.kinds, view.own_kinds, view.fates = {}, {}, {}
   local _, record_count, entry_count = view.image:counts()

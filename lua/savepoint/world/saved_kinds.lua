@@ -20,7 +20,8 @@ local saved_kinds = {}
 ---@return savepoint.SavedKinds
 function saved_kinds.new(state, declared, migrated, traits)
   return {
-    identity = state.identity, declared = declared or {}, migrated = migrated, traits = traits, by_name = {}, unknown = {},
+    identity = state.identity, declared = declared or {}, migrated = migrated, traits = traits,
+    by_name = {}, unknown = {},
   }
 end
 

@@ -19,8 +19,8 @@ local views = require("savepoint.image.views")
 ---@field kinds savepoint.SavedKinds
 ---@field request savepoint.CheckRequest
 ---@field bounds savepoint.Limits
----@field exists? fun(id: savepoint.Id): any Whether a link out of a stash has a target. Without it, all are left as they
---- are, and the stashes that differ are written anew.
+---@field exists? fun(id: savepoint.Id): any Whether a link out of a stash has a target. Without it, all are left as
+--- they are, and the stashes that differ are written anew.
 ---@field is_included? table<savepoint.Id, true> The live objects that only links keep in the world.
 ---@field checked? fun(name: string, view: savepoint.View)
 
@@ -74,7 +74,8 @@ local function check_one(scope, name, job)
   end
   checks.run(scope, view, job.request)
   if job.request.purpose == "load" and checks.has_validate(view) then
-    checks.validate(scope, view, views.reader(scope, view, job.state.registry, view.image:ids(), true), views.order(view))
+    local read = views.reader(scope, view, job.state.registry, view.image:ids(), true)
+    checks.validate(scope, view, read, views.order(view))
   end
   if job.checked then
     job.checked(name, view)
@@ -90,7 +91,7 @@ end
 function stash_checks.run(scope, job)
   local changes = {}
   for _, name in ipairs(core.stash_names(job.shelf)) do
-    scopes.pace(scope, scope.batch or 0)
+    scopes.rest(scope)
     changes[#changes + 1] = stashes.visit(scope, name, check_one, job)
   end
   return core.shelve(scope, job.shelf, changes)

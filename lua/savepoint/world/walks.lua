@@ -22,6 +22,7 @@ local scopes = require("savepoint.base.scopes")
 ---@field fixed savepoint.Id[] Those of its fixed objects.
 ---@field left_out any[] The roots that are not persistent, unless it was lenient.
 ---@field broken table<integer, string> If it was lenient: why an entry's record is empty.
+---@field duplicates integer[] If it was lenient: the objects whose own IDs an earlier one has.
 ---@field held? any[] If it was lenient: what it could not save.
 
 -- An image never changes, so one serves every world that is empty, as when a game starts and loads.
