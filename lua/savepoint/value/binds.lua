@@ -55,7 +55,9 @@ local function missing_method(target, name)
     return ("it needs the name of a method that is no metamethod, and has %s"):format(core.quote(name))
   end
   local found, method = pcall(index, target, name)
-  if not (found and arguments.callable.accepts(method)) then
+  if not found and failure.explain(method) then -- memory ran out, which says nothing of the method
+    error(method, 0)
+  elseif not (found and arguments.callable.accepts(method)) then
     return ("%s has no method %s"):format(core.quote(target), core.quote(name))
   end
 end
