@@ -1,6 +1,7 @@
 #include "base/message.h"
 #include "base/class_name.h"
 #include "base/decimal.h"
+#include "base/error.h"
 #include "base/utf8.h"
 #include <stdarg.h>
 #include <stdio.h>
@@ -93,7 +94,7 @@ static bool is_identifier(const SpScalar *key) {
 }
 
 void sp_say_path(SpMessage *message, const void *walk, uint32_t depth, SpPathStep step) {
-  size_t start = message->length;
+  size_t start = message->path_start = message->length;
   for (uint32_t i = 0; i < depth; i++) {
     if (i == STEPS_AT_EACH_END && depth > 3 * STEPS_AT_EACH_END) {
       i = depth - STEPS_AT_EACH_END;
@@ -109,5 +110,26 @@ void sp_say_path(SpMessage *message, const void *walk, uint32_t depth, SpPathSte
       sp_say(message, "]");
     }
   }
+  message->path_end = message->length;
   sp_say(message, "%s", message->length > start ? ": " : "");
+}
+
+void sp_complain(lua_State *L, int complaints, uint32_t entry, const SpMessage *message) {
+  if (!complaints) {
+    sp_fail(L, "invalid", "%s", message->text);
+  }
+  size_t path_length = message->path_end - message->path_start;
+  size_t cause_start = message->path_end + (path_length > 0 ? strlen(": ") : 0);
+  lua_createtable(L, 0, 4);
+  lua_pushstring(L, message->text);
+  lua_setfield(L, -2, "message");
+  lua_pushlstring(L, message->text + message->path_start, path_length);
+  lua_setfield(L, -2, "path");
+  lua_pushstring(L, cause_start < message->length ? message->text + cause_start : "");
+  lua_setfield(L, -2, "cause");
+  if (entry > 0) {
+    sp_push_integer(L, entry);
+    lua_setfield(L, -2, "entry");
+  }
+  sp_append(L, complaints);
 }

@@ -6,11 +6,12 @@
 
 typedef struct {
   size_t length;
-  char text[4096]; // always terminated; what does not fit is cut
+  size_t path_start, path_end; // of what sp_say_path said last
+  char text[4096];             // always terminated; what does not fit is cut
 } SpMessage;
 
 static inline void sp_message_start(SpMessage *message) {
-  message->length = 0;
+  message->length = message->path_start = message->path_end = 0;
   message->text[0] = '\0';
 }
 
@@ -25,5 +26,9 @@ void sp_say_value(SpMessage *message, lua_State *L, int index);
 // Says `inventory[2].count: `, or nothing for an empty path. Steps of type SP_NONE are passed over.
 typedef SpScalar (*SpPathStep)(const void *walk, uint32_t depth);
 void sp_say_path(SpMessage *message, const void *walk, uint32_t depth, SpPathStep step);
+
+// Raises the message as a failure. But given a list of complaints, and not 0, it adds the message to that and returns:
+// lua/savepoint/inspect/problems.lua. `entry` is that of the image which it is about, counted from 1, or 0.
+void sp_complain(lua_State *L, int complaints, uint32_t entry, const SpMessage *message);
 
 #endif

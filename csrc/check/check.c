@@ -66,11 +66,11 @@ static bool has_declared_fields(lua_State *L, const char *list) {
 
 static SP_APART void refuse_parent(const SpChecker *checker, uint32_t number, const char *why) {
   SpMessage message;
-  sp_message_start(&message);
+  sp_say_subject(&message, checker->image, number);
   sp_say(&message, "its parent, ");
   sp_say_entry(&message, checker->image, sp_entry(checker->image, number)->parent - 1);
   sp_say(&message, ", %s", why);
-  sp_fail_entry(checker->L, checker->image, number, "invalid", message.text);
+  sp_complain(checker->L, checker->complaints, number + 1, &message);
 }
 
 // For an object whose parent does not have it under an owning key.
@@ -82,7 +82,9 @@ static void check_loose_child(const SpChecker *checker, uint32_t number) {
       refuse_parent(checker, number, "is not in the save");
     }
   } else if (checker->purpose == SP_FOR_SAVE) {
-    refuse_parent(checker, number, "holds it only under a key that is dropped");
+    if (!checker->complaints) { // or else there is one about its parent already
+      refuse_parent(checker, number, "holds it only under a key that is dropped");
+    }
   } else if (!sp_checked(checker, number)->is_mentioned && !owner->shares && owner->fate != SP_RETURNING &&
              !(owner->kind && owner->kind->partial)) {
     refuse_parent(checker, number,
@@ -217,6 +219,7 @@ int sp_check(lua_State *L) {
   checker->refuses_unknown = sp_flag_field(L, REQUEST, "refuses_unknown");
   checker->refuses_unknown_types = sp_flag_field(L, REQUEST, "refuses_unknown_types");
   checker->registry = sp_push_field(L, REQUEST, "registry");
+  checker->complaints = lua_istable(L, sp_push_field(L, REQUEST, "complaints")) ? lua_gettop(L) : 0;
   checker->entries = sp_push_field(L, REQUEST, "entries");
   lua_pushnil(L);
   lua_setfield(L, VIEW, "edits");

@@ -80,6 +80,7 @@ typedef struct {
   SpPurpose purpose;
   bool strict, partial, drops_dangling, refuses_unknown, refuses_unknown_types;
   int registry, entries; // stack slots, which may hold nil
+  int complaints;        // a stack slot, or 0
   int dropped_links, unknown_fields, unknown_types, faults, changed, holds, needs, links, owns;
   SpBuffer checked; // SpChecked, for each entry
   uint32_t done;    // how many entries have had their turn

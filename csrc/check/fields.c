@@ -117,6 +117,9 @@ SpKeyPlan sp_plan_key(SpChecker *checker, const SpCheckFrame *frame) {
   }
   if (!field && !is_free) {
     note_unknown_field(checker, frame->field, &key);
+    if (checker->complaints) { // each record must complain for itself
+      return (SpKeyPlan){0};
+    }
   }
   return (SpKeyPlan){frame->field, field, field && sp_same_string(&field->key.name, &key), is_free};
 }
@@ -154,6 +157,7 @@ void sp_close_record(SpChecker *checker, const SpCheckFrame *frame) {
       SpMessage message;
       sp_check_locate(checker, &message, checker->depth);
       sp_say_name(&message, &field->key.name);
+      message.path_end = message.length;
       sp_say(&message, ": missing field: expected %s, got nil", field->expected);
       sp_check_fault(checker, &message);
     }

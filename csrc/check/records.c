@@ -14,15 +14,13 @@ SpScalar sp_check_key(const void *checker, uint32_t depth) {
 }
 
 void sp_check_locate(const SpChecker *checker, SpMessage *message, uint32_t depth) {
-  sp_message_start(message);
-  sp_say_entry(message, checker->image, checker->record);
-  sp_say(message, ": ");
+  sp_say_subject(message, checker->image, checker->record);
   sp_say_path(message, checker, depth, sp_check_key);
 }
 
 void sp_check_fault(SpChecker *checker, const SpMessage *message) {
   if (checker->purpose <= SP_FOR_LOAD) {
-    sp_fail(checker->L, "invalid", "%s", message->text);
+    sp_complain(checker->L, checker->complaints, checker->record + 1, message);
   }
   if (checker->purpose == SP_FOR_TRIAL) {
     lua_pushlstring(checker->L, message->text, message->length);

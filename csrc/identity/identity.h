@@ -35,6 +35,7 @@ typedef struct {
   SpImage *image;
   int objects, kinds; // stack slots: two lists of the walk's view
   bool lenient;       // it refuses nothing
+  int complaints;     // a stack slot, or 0: it refuses in this list, and goes on
   bool any_generated; // when it began
   uint32_t max_id_bytes;
   uint32_t named;     // how many entries have had their IDs read

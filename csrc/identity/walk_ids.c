@@ -15,11 +15,11 @@ static bool is_fixed(const SpFinder *finder, uint32_t number) {
 static SP_APART void refuse_own_id(const SpFinder *finder, uint32_t number, int id) {
   lua_State *L = finder->identity.L;
   SpMessage message;
-  sp_message_start(&message);
+  sp_say_subject(&message, finder->image, number);
   sp_say(&message, "%s: expected an integer or a string that is not blank, got ",
          lua_tostring(L, finder->identity.id_key));
   sp_say_value(&message, L, id);
-  sp_fail_entry(L, finder->image, number, "invalid", message.text);
+  sp_complain(L, finder->complaints, number + 1, &message);
 }
 
 // The slot after `object` has what is in its ID field.
@@ -73,21 +73,37 @@ void sp_read_ids(SpFinder *finder, uint32_t end) {
 
 static SP_APART void refuse_nameless(const SpFinder *finder, uint32_t number) {
   lua_State *L = finder->identity.L;
+  bool has_kind = sp_entry(finder->image, number)->kind > 0;
   SpMessage message;
-  sp_message_start(&message);
-  sp_say_entry_and_place(&message, finder->image, number);
-  sp_say(&message, ": ");
+  sp_say_subject(&message, finder->image, number);
+  if (!finder->complaints) { // finding its place takes too long to do for many
+    sp_message_start(&message);
+    sp_say_entry_and_place(&message, finder->image, number);
+    sp_say(&message, ": ");
+  }
   lua_rawgeti(L, finder->objects, (int)number + 1);
   int object = lua_gettop(L);
-  if (sp_entry(finder->image, number)->kind == 0 &&
-      sp_say_advice(&message, L, "for_kindless", object, sp_push_field(L, finder->identity.table, "classes"))) {
-    sp_fail(L, "invalid", "%s", message.text);
+  if (has_kind ||
+      !sp_say_advice(&message, L, "for_kindless", object, sp_push_field(L, finder->identity.table, "classes"))) {
+    sp_say(&message, "it cannot be spawned, so it needs a %s of its own%s", lua_tostring(L, finder->identity.id_key),
+           has_kind ? "" : "; give it one, or register a kind for it (a subclass needs its own)");
   }
-  sp_fail(L, "invalid", "%sit cannot be spawned, so it needs a %s of its own%s", message.text,
-          lua_tostring(L, finder->identity.id_key),
-          sp_entry(finder->image, number)->kind > 0
-              ? ""
-              : "; give it one, or register a kind for it (a subclass needs its own)");
+  sp_complain(L, finder->complaints, number + 1, &message);
+  lua_settop(L, object - 1);
+}
+
+// For a walk that goes on.
+static SP_APART void note_duplicate(const SpFinder *finder, uint32_t number, int duplicates) {
+  lua_State *L = finder->identity.L;
+  if (finder->complaints) {
+    SpMessage message;
+    sp_say_subject(&message, finder->image, number);
+    sp_say(&message, "duplicate ID: another object has it too; give each its own, or none");
+    sp_complain(L, finder->complaints, number + 1, &message);
+  } else {
+    sp_push_integer(L, number + 1);
+    sp_append(L, duplicates);
+  }
 }
 
 // Returns whether any object is left for later.
@@ -105,11 +121,10 @@ static bool index_own_ids(const SpFinder *finder, int view) {
       any_left = true;
       continue;
     }
-    if (!finder->lenient) {
+    if (!finder->lenient && !finder->complaints) {
       sp_index_object(L, image, i, finder->max_id_bytes);
     } else if (sp_index_id(L, image->ids, i) != SP_NO_ENTRY) {
-      sp_push_integer(L, i + 1);
-      sp_append(L, duplicates);
+      note_duplicate(finder, i, duplicates);
       continue;
     }
     if (is_fixed(finder, i)) {

@@ -2,8 +2,7 @@
 
 static void say_record(const SpWriter *writer, SpMessage *message) {
   const SpBuilder *builder = sp_builder_of(writer);
-  sp_say_entry(message, builder->image, builder->record);
-  sp_say(message, ": ");
+  sp_say_subject(message, builder->image, builder->record);
 }
 
 static void write_ref(SpWriter *writer, int id) {
@@ -40,17 +39,19 @@ void sp_write_empty_record(SpBuilder *builder) {
   sp_put_numbered(builder->writer.L, &builder->writer.out, SP_TAG_ARRAY, 0);
 }
 
-void sp_write_data(SpBuilder *builder, int index, const char *what) {
+bool sp_write_data(SpBuilder *builder, int index, const char *what) {
   lua_State *L = builder->writer.L;
   if (!lua_istable(L, index) || lua_getmetatable(L, index)) {
     SpMessage message;
-    sp_message_start(&message);
+    sp_writer_locate(&builder->writer, &message);
     sp_say(&message, "%s: expected a plain table, got ", what);
     sp_say_value(&message, L, index);
     sp_say(&message, lua_istable(L, index) ? " with a metatable" : "");
-    sp_fail_entry(L, builder->image, builder->record, "invalid", message.text);
+    sp_complain(L, builder->writer.options.complaints, builder->record + 1, &message);
+    return false;
   }
   sp_write_copy(&builder->writer, index);
+  return true;
 }
 
 // Pops an ID, and returns its entry. A long one may be mentioned many times, so the table at `known` remembers it.

@@ -26,6 +26,7 @@ void sp_builder_free(void *builder);
 
 SP_INLINE void sp_begin_record(SpBuilder *builder, uint32_t number) {
   builder->record = number;
+  builder->writer.subject = number + 1;
   sp_entry(builder->image, number)->offset = (uint32_t)builder->writer.out.size;
 }
 
@@ -46,8 +47,8 @@ SP_INLINE uint32_t sp_add_object(SpBuilder *builder, uint32_t kind, SpScalar id)
 }
 
 void sp_write_empty_record(SpBuilder *builder);
-// Writes the table at `index` as the record that has been begun, if it is a plain one.
-void sp_write_data(SpBuilder *builder, int index, const char *what);
+// Writes the table at `index` as the record that has been begun, if it is a plain one, and else complains.
+bool sp_write_data(SpBuilder *builder, int index, const char *what);
 // Points each ref at its entry, orders the objects, and hands the document to the image.
 void sp_builder_finish(SpBuilder *builder);
 

@@ -114,6 +114,8 @@ void sp_order_objects(lua_State *L, const SpImage *image, SpEntry *entries, SpBu
 void sp_say_entry(SpMessage *message, const SpImage *image, uint32_t number);
 // The same, and where it is: `Actor "guard_7" (root 2)`.
 void sp_say_entry_and_place(SpMessage *message, const SpImage *image, uint32_t number);
+// Starts a message with the entry and a colon.
+void sp_say_subject(SpMessage *message, const SpImage *image, uint32_t number);
 // Raises a failure whose message is the entry, a colon and the rest.
 _Noreturn void sp_fail_entry(lua_State *L, const SpImage *image, uint32_t number, const char *code, const char *rest);
 void sp_say_two_owners(SpMessage *message, const SpImage *image, uint32_t child, uint32_t owner);

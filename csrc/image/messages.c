@@ -47,11 +47,17 @@ void sp_say_entry_and_place(SpMessage *message, const SpImage *image, uint32_t n
   sp_say(message, ")");
 }
 
+void sp_say_subject(SpMessage *message, const SpImage *image, uint32_t number) {
+  sp_message_start(message);
+  sp_say_entry(message, image, number);
+  sp_say(message, ": ");
+  message->path_start = message->path_end = message->length;
+}
+
 void sp_fail_entry(lua_State *L, const SpImage *image, uint32_t number, const char *code, const char *rest) {
   SpMessage message;
-  sp_message_start(&message);
-  sp_say_entry(&message, image, number);
-  sp_fail(L, code, "%s: %s", message.text, rest);
+  sp_say_subject(&message, image, number);
+  sp_fail(L, code, "%s%s", message.text, rest);
 }
 
 void sp_say_two_owners(SpMessage *message, const SpImage *image, uint32_t child, uint32_t owner) {

@@ -8,7 +8,7 @@ void sp_writer_open(SpWriter *writer, lua_State *L, int registry) {
   writer->registry = registry;
   writer->anchors = sp_lazy_list(L);
   writer->spilled = sp_lazy_list(L);
-  if (writer->options.holds_foreign) {
+  if (writer->options.holds_foreign || writer->options.complaints) {
     writer->held = sp_lazy_list(L);
   }
   sp_categories_open(&writer->categories, L, registry, &writer->anchors);
@@ -65,20 +65,6 @@ void sp_writer_finish(SpWriter *writer) {
   }
   sp_dictionary_finish(writer->L, &writer->dictionary, &writer->out);
   check_size(writer);
-}
-
-SP_APART void sp_refuse_value(SpWriter *writer, int index, const char *why) {
-  lua_State *L = writer->L;
-  if (writer->options.holds_foreign) {
-    lua_pushvalue(L, index);
-    sp_put_numbered(L, &writer->out, SP_TAG_HELD, (uint32_t)sp_lazy_list_add(L, &writer->held) - 1);
-    return;
-  }
-  SpMessage message;
-  sp_writer_locate(writer, &message);
-  sp_say(&message, "cannot save ");
-  sp_say_value(&message, L, index);
-  sp_fail(L, "invalid", "%s%s", message.text, why);
 }
 
 // A table's keys and values, pushed in turn.

@@ -27,6 +27,7 @@ typedef struct {
   bool sorted;        // keys in order
   bool canonical;     // equal values give equal bytes; needs `sorted`
   bool holds_foreign; // what cannot be saved is held by reference, not refused
+  int complaints;     // a stack slot, or 0: it is refused in this list, and the writer goes on
 } SpWriterOptions;
 
 struct SpWriter {
@@ -41,6 +42,7 @@ struct SpWriter {
   SpKeyOrder key_order;
   SpLazyList anchors, spilled, held;
   int registry, handler;
+  uint32_t subject;      // the entry that complaints are about
   bool runs_game_code;   // so tables may change, or be collected, under the walk
   bool writes_one_value; // and not a world's records, whose outermost keys come again and again
   int visited;           // during sp_walk_again, a set of the tables that it has been through
@@ -64,8 +66,14 @@ void sp_write_contents(SpWriter *writer, int table);
 void sp_write_entries(SpWriter *writer, uint32_t count);
 // Shows the client everything in a value that was written before, writing nothing.
 void sp_walk_again(SpWriter *writer, int index, int visited);
-// Holds the value at `index` for a rollback; or else refuses it, and says why after naming it.
+// Refuses the value at `index`, and says why after naming it. It returns if complaints are listed, and writes nothing.
+void sp_complain_of_value(SpWriter *writer, int index, const char *why);
+// Writes it as a reference, which no file can have.
+void sp_hold_value(SpWriter *writer, int index);
+// Holds the value at `index` for a rollback; or else refuses it.
 void sp_refuse_value(SpWriter *writer, int index, const char *why);
+// Fails because game code raised, with the traceback that is on top of the stack; or only complains of it.
+void sp_blame_game_code(SpWriter *writer, SpMessage *subject, const char *hook);
 // Completes the document in `out`.
 void sp_writer_finish(SpWriter *writer);
 void sp_writer_free(SpWriter *writer);

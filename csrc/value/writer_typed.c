@@ -25,8 +25,8 @@ void sp_write_named(SpWriter *writer, int index, SpCategory category) {
 
 void sp_begin_contents(SpWriter *writer, int index, bool copy) {
   if (!writer->options.holds_foreign && sp_is_proxy(writer->L, index)) {
-    sp_refuse_value(writer, index,
-                    " that is a proxy, and holds nothing itself: give it hooks, or its type encode and decode");
+    sp_complain_of_value(writer, index,
+                         " that is a proxy, and holds nothing itself: give it hooks, or its type encode and decode");
   }
   sp_copy_if_weak(writer->L, index);
   sp_open_table(writer, index, copy);
@@ -94,9 +94,9 @@ static bool encode(SpWriter *writer, int index) {
     sp_say(&message, "type ");
     sp_say_value(&message, L, -2);
     sp_say(&message, ": ");
-    sp_fail_hook(L, message.text, "encode");
+    sp_blame_game_code(writer, &message, "encode");
   }
-  sp_refuse_value(writer, index, "");
+  sp_hold_value(writer, index);
   return false;
 }
 
@@ -157,9 +157,9 @@ static bool calls_into_constant(SpWriter *writer, int data) {
 static bool begin_by_table(SpWriter *writer, int index, SpPlace place) {
   int table = lua_gettop(writer->L);
   if (place == SP_IN_BIND && !writer->options.holds_foreign && calls_into_constant(writer, table)) {
-    sp_refuse_value(writer, index,
-                    " that binds a function of a constant table: make that function a constant too, as "
-                    "constant_tree does");
+    sp_complain_of_value(writer, index,
+                         " that binds a function of a constant table: make that function a constant too, as "
+                         "constant_tree does");
   }
   put_type(writer);
   if (!sp_is_new(writer, table, index)) {

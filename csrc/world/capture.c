@@ -22,7 +22,8 @@ static void write_resources(SpWalk *walk, lua_State *L, int own_kinds) {
   }
 }
 
-static SP_APART void refuse_root(const SpIdentity *identity, int root, int position) {
+static SP_APART void refuse_root(const SpFinder *finder, int root, int position) {
+  const SpIdentity *identity = &finder->identity;
   lua_State *L = identity->L;
   SpMessage message;
   sp_message_start(&message);
@@ -35,11 +36,12 @@ static SP_APART void refuse_root(const SpIdentity *identity, int root, int posit
   if (sp_look_up(L, root, identity->kind_key, false) == LUA_TNIL) {
     sp_say(&message, " is no object: ");
     sp_say_advice(&message, L, "for_root", root, sp_push_field(L, sp_push_field(L, REQUEST, "registry"), "classes"));
-    sp_fail(L, "invalid", "%s", message.text);
+  } else {
+    sp_say(&message, " is no object: its save_kind, ");
+    sp_say_value(&message, L, -1);
+    sp_say(&message, ", is not registered");
   }
-  sp_say(&message, " is no object: its save_kind, ");
-  sp_say_value(&message, L, -1);
-  sp_fail(L, "invalid", "%s, is not registered", message.text);
+  sp_complain(L, finder->complaints, 0, &message);
 }
 
 // The game's own table of entities may hold other things too, and with `picks` those are passed over.
@@ -54,7 +56,8 @@ static void add_roots(SpWalk *walk, lua_State *L, const char *list, bool picks) 
       continue;
     }
     if (!is_object && !walk->finder.lenient) {
-      refuse_root(&walk->finder.identity, root, i);
+      refuse_root(&walk->finder, root, i);
+      continue;
     }
     if (!sp_is_walked(walk, class)) {
       sp_append(L, left_out);
@@ -81,7 +84,7 @@ static void finish_walk(SpWalk *walk, lua_State *L) {
   builder->image->record_count = sp_entry_count(builder->image);
   sp_index_walk(&walk->finder, builder->view, sp_flag_field(L, REQUEST, "generates"));
   sp_resolve_links(walk);
-  if (walk->finder.lenient) {
+  if (builder->writer.held.slot) {
     lua_pushvalue(L, builder->writer.held.slot);
     lua_setfield(L, builder->view, "held");
   }
@@ -130,8 +133,10 @@ static void open_walk(SpWalk *walk, lua_State *L) {
   SpWriter *writer = &builder->writer;
   SpFinder *finder = &walk->finder;
   finder->lenient = sp_flag_field(L, REQUEST, "lenient");
+  finder->complaints = lua_istable(L, sp_push_field(L, REQUEST, "complaints")) ? lua_gettop(L) : 0;
   SpWriterOptions options = {.limits = sp_to_limits(L, sp_push_field(L, REQUEST, "limits")),
-                             .holds_foreign = finder->lenient};
+                             .holds_foreign = finder->lenient,
+                             .complaints = finder->complaints};
   sp_builder_open(builder, L, sp_push_field(L, REQUEST, "registry"), options);
   builder->image->is_live = true;
   writer->client.write_object = sp_write_object;
@@ -139,6 +144,8 @@ static void open_walk(SpWalk *walk, lua_State *L) {
   writer->client.met_again = sp_note_met_again;
   if (finder->lenient) {
     writer->client.write_ref = sp_write_ref_as_it_is;
+  }
+  if (finder->lenient || finder->complaints) {
     sp_push_new_field(L, builder->view, "broken", 0);
   }
   sp_identity_open(&finder->identity, L, IDENTITY);

@@ -3,7 +3,7 @@
 #include "world/all_fields.h"
 #include "world/walk.h"
 
-// For a lenient walk, when the record cannot be made. Its children are taken to be those that the world last knew.
+// For a walk that goes on when the record cannot be made. Its children are taken to be those that the world last knew.
 static SP_APART void pass_over(SpWalk *walk, int object, const char *why) {
   SpBuilder *builder = &walk->builder;
   lua_State *L = builder->writer.L;
@@ -28,7 +28,10 @@ static SP_APART void pass_over(SpWalk *walk, int object, const char *why) {
 
 static SP_APART void refuse_record(SpWalk *walk, int object, const char *why) {
   if (!walk->finder.lenient) {
-    sp_fail_entry(walk->builder.writer.L, walk->builder.image, walk->builder.record, "invalid", why);
+    SpMessage message;
+    sp_writer_locate(&walk->builder.writer, &message);
+    sp_say(&message, "%s", why);
+    sp_complain(walk->builder.writer.L, walk->finder.complaints, walk->builder.record + 1, &message);
   }
   pass_over(walk, object, why);
 }
@@ -38,7 +41,7 @@ static SP_APART void blame_hook(SpWalk *walk, int object, const char *hook) {
   SpMessage message;
   if (!walk->finder.lenient) {
     sp_writer_locate(&walk->builder.writer, &message);
-    sp_fail_hook(walk->builder.writer.L, message.text, hook);
+    sp_blame_game_code(&walk->builder.writer, &message, hook);
   }
   sp_message_start(&message);
   sp_say(&message, "its %s raised", hook);
@@ -59,10 +62,8 @@ static void write_from_getter(SpWalk *walk, int object) {
     sp_write_contents(writer, data);
   } else if (!returned) {
     blame_hook(walk, object, "get_save_data");
-  } else if (walk->finder.lenient) {
+  } else if (walk->finder.lenient || !sp_write_data(&walk->builder, data, "what get_save_data returns")) {
     pass_over(walk, object, "its get_save_data returned no table");
-  } else {
-    sp_write_data(&walk->builder, data, "what get_save_data returns");
   }
 }
 

@@ -39,7 +39,7 @@ static SP_APART void refuse_second_owner(SpWalk *walk, uint32_t child) {
   } else {
     sp_say_two_owners(&where, image, child, sp_entry(image, child)->parent - 1);
   }
-  sp_fail(walk->builder.writer.L, "invalid", "%s", where.text);
+  sp_complain(walk->builder.writer.L, walk->finder.complaints, owner, &where);
 }
 
 uint32_t sp_claim(SpWalk *walk, int index, SpClass class) {
@@ -65,13 +65,14 @@ static bool is_owning(const SpWalk *walk) {
   return sp_has_key(&walk->record_kind->owning_keys, &key);
 }
 
-static SP_APART void blame_kind_of(const SpWriter *writer) {
+static SP_APART void blame_kind_of(SpWriter *writer) {
   SpMessage where;
   sp_message_start(&where);
   if (writer->depth > 0) {
     sp_writer_locate(writer, &where);
   }
-  sp_fail_hook(writer->L, where.text, "kind_of");
+  sp_blame_game_code(writer, &where, "kind_of");
+  lua_pop(writer->L, 1);
 }
 
 SP_INLINE SpVerdict classify(SpWalk *walk, int index, const void *metatable, SpClass *class) {

@@ -4,6 +4,7 @@ local arguments = require("savepoint.base.arguments")
 local audit = require("savepoint.inspect.audit")
 local clear = require("savepoint.load.clear")
 local failure = require("savepoint.base.failure")
+local find_problems = require("savepoint.inspect.problems")
 local jobs = require("savepoint.store.jobs")
 local loading = require("savepoint.load.loading")
 local members = require("savepoint.world.members")
@@ -241,6 +242,17 @@ end
 ---@return savepoint.Code? code
 function World:audit()
   return failure.catch(nil, audit, state.of_idle(self, "audit"))
+end
+
+--- Everything that would make a save fail, and not just the first. Print it for a table with the fix for each.
+---@param options savepoint.SaveOptions?
+---@return savepoint.Problem[]? problems
+---@return string? message
+---@return savepoint.Code? code
+function World:problems(options)
+  local own = state.of_idle(self, "problems")
+  local resolved = world_options.of_call(own, "problems", options, world_options.SAVE_RULES)
+  return failure.catch(nil, find_problems, own, resolved)
 end
 
 --- Makes an empty world.

@@ -14,6 +14,7 @@ local views = require("savepoint.image.views")
 ---@field drops_dangling? boolean
 ---@field refuses_unknown? boolean
 ---@field refuses_unknown_types? boolean
+---@field complaints? savepoint.Complaint[] It adds to these what it would have refused, and goes on.
 ---@field lists_links? boolean
 ---@field taken? table<integer, integer> In a replay: entries that their owners lose. Each has 0, or that owner.
 

@@ -93,11 +93,12 @@ function saving.snapshot(state, options)
   return (state_of_world.exclusively(state, "snapshot", take_snapshot, options))
 end
 
+--- It must run exclusively.
 ---@param call savepoint.Call
 ---@param state savepoint.State
 ---@param options savepoint.Options
 ---@param format savepoint.Format
-local function draft(call, state, options, format)
+function saving.make_draft(call, state, options, format)
   local view, header = capture(call, state, options)
   -- With room for `bytes`, so that nothing can fail once the file has landed.
   local report = { objects = header.objects, bytes = 0, dropped_links = view.dropped_links }
@@ -122,7 +123,7 @@ end
 ---@return savepoint.Draft
 ---@return savepoint.SaveReport
 function saving.draft(state, options, path)
-  return state_of_world.exclusively(state, "save", draft, options, formats.choose(options, path))
+  return state_of_world.exclusively(state, "save", saving.make_draft, options, formats.choose(options, path))
 end
 
 ---@param state savepoint.State

@@ -13,6 +13,7 @@ local scopes = require("savepoint.base.scopes")
 ---@field resources? savepoint.Resource[]
 ---@field includes? boolean It takes every linked object that can be spawned. Default: whether the world does.
 ---@field alone? boolean It includes nothing at all.
+---@field complaints? savepoint.Complaint[] It adds to these what it would have refused, and goes on.
 ---@field generates? boolean It gives IDs to the objects that have none.
 ---@field limits? savepoint.Limits Without these the walk is lenient: it refuses nothing, holds by reference what
 --- cannot be saved, and passes over a hook that raises.
@@ -53,6 +54,7 @@ function walks.walk(scope, state, request, who)
     is_whole = not request.roots,
     resources = request.resources,
     generates = request.generates,
+    complaints = request.complaints,
     limits = request.limits or limits.NONE,
     lenient = not request.limits,
     registry = state.registry,
@@ -65,12 +67,14 @@ end
 ---@param scope savepoint.Scope
 ---@param state savepoint.State
 ---@param options savepoint.Options
+---@param complaints savepoint.Complaint[]?
 ---@return savepoint.View
-function walks.to_save(scope, state, options)
+function walks.to_save(scope, state, options, complaints)
   local includes = options.dangling == "include"
   state.identity.includes = state.identity.includes or includes
   return walks.walk(scope, state, {
     resources = resources.in_order(state), includes = includes, generates = true, limits = options.limits,
+    complaints = complaints,
   })
 end
 
