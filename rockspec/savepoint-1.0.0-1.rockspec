@@ -117,6 +117,7 @@ build = {
         "csrc/value/unique.c",
         "csrc/value/writer.c",
         "csrc/value/writer_frame.c",
+        "csrc/value/writer_refusals.c",
         "csrc/value/writer_typed.c",
         "csrc/world/all_fields.c",
         "csrc/world/apply.c",
