@@ -3,6 +3,7 @@
 local cleanup = require("savepoint.love.cleanup")
 local failure = require("savepoint.base.failure")
 local new_slots = require("savepoint.api.slots")
+local plain_data = require("savepoint.love.plain_data")
 local register_globals = require("savepoint.love.globals")
 local register_physics = require("savepoint.love.physics")
 local state = require("savepoint.world.state")
@@ -26,6 +27,7 @@ function savepoint_love.register(world)
   if not pcall(state.of, world, "register") then
     failure.usage_error("register: expected a world from savepoint.world(), got %s", tostring(world))
   end
+  plain_data.guard(world)
   local built = cleanup.new()
   register_globals(world, built)
   if love.math then
@@ -39,15 +41,12 @@ function savepoint_love.register(world)
   end
 end
 
---- Slots in LÖVE's save folder, which this makes.
+--- Slots in LÖVE's save folder, which this makes. In conf.lua that folder does not have its name yet.
 ---@param options savepoint.SlotsOptions?
 ---@return savepoint.Slots
 function savepoint_love.slots(options)
   expect_love("slots")
   local filesystem = require("love.filesystem")
-  if filesystem.getIdentity() == "" then
-    failure.usage_error("slots: the game has no save folder yet: call this from main.lua, not from conf.lua")
-  end
   -- love.filesystem sees the folder only if it was there at the start, or if LÖVE itself made it.
   -- If it cannot be made, each save says why.
   filesystem.createDirectory("")

@@ -3,6 +3,7 @@
 local cleanup = require("savepoint.love.cleanup")
 local generators = require("savepoint.love.generators")
 local meter = require("savepoint.love.meter")
+local plain_data = require("savepoint.love.plain_data")
 local properties = require("savepoint.love.properties")
 
 local METER = properties.range("a number from 1 to 1e12", 1, 1e12)
@@ -24,7 +25,8 @@ return function(world, built)
 
   world:resource("love", {}, {
     get_save_data = function()
-      return { random = love.math and generators.describe(generators.SHARED), meter = love.physics and meter.get() }
+      local generator = love.math and generators.describe(generators.SHARED)
+      return plain_data.mark(world, { random = generator, meter = love.physics and meter.get() })
     end,
     apply_save_data = apply,
     after_load = function()

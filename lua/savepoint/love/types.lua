@@ -1,6 +1,7 @@
 -- Registers one of LÖVE's types with a world. A value that was released or destroyed loads so.
 
 local failure = require("savepoint.base.failure")
+local plain_data = require("savepoint.love.plain_data")
 local properties = require("savepoint.love.properties")
 local state = require("savepoint.world.state")
 
@@ -39,11 +40,15 @@ function types.register(world, name, spec)
   local own_name = debug.getregistry()[name] and name or "Joint"
   local metatable = debug.getregistry()[own_name]
 
-  local function encode(value)
+  local function describe(value)
     if not types.is_usable(value, own_name) then
       return { released = true }
     end
     return metatable.isDestroyed and value:isDestroyed() and { destroyed = true } or spec.encode(value)
+  end
+
+  local function encode(value)
+    return plain_data.mark(world, describe(value))
   end
 
   local function is_gone(data)
@@ -69,6 +74,7 @@ function types.register(world, name, spec)
     end
   end
 
+  -- LÖVE's own refusals are faults of the data, not of the game's code.
   local function explained(work)
     return function(...)
       return properties.within("", nil, work, ...)

@@ -62,6 +62,19 @@ describe("a world of objects with bodies", function()
     assert_working()
   end)
 
+  it("loads for an ECS whose kind_of would take the physics' own tables for entities", function()
+    local ecs, state = support.new_world({}, { dangling = "include", kind_of = function(value)
+      return (value.position or value.state or value.number) and "Entity" or nil
+    end })
+    ecs:kind("Entity", { all_fields = true })
+    local physics_world = physics.newWorld()
+    state.body = support.ball(physics_world, 3, 0)
+    state.body:setUserData({ position = 7 })
+    assert.are.equal(1, #assert(ecs:snapshot()).objects)
+    assert(ecs:restore(assert(ecs:encode()), { fresh = true }))
+    assert.are.same({ 3, 7 }, { state.body:getX(), state.body:getUserData().position })
+  end)
+
   for _, hook in ipairs({ "before_load", "apply_save_data" }) do
     it("has working physics, its meter and its random numbers, after a load that fails in " .. hook, function()
       local last = { save_id = "last", apply_save_data = function() end, get_save_data = function()
@@ -85,6 +98,16 @@ describe("a world of objects with bodies", function()
       assert_working()
     end)
   end
+
+  it("stashes objects that have a World of their own, but none that share one with live objects", function()
+    helpers.assert_fails("invalid", {}, world:stash("cave", { balls[1] }))
+    game.physics = nil
+    assert(world:stash("cave", balls, { with = { physics = balls[1].physics } }))
+    assert(world:restore(assert(world:encode())))
+    game.physics = assert(world:unstash("cave")).with.physics
+    assert.are.equal(3, #world:roots())
+    assert_working()
+  end)
 
   it("destroys a World that a load built once another load replaces it, but not the game's own", function()
     local bytes, worlds = assert(world:encode()), { game.physics }
