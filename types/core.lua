@@ -60,7 +60,8 @@ local core = {}
 ---@field format fun(self): integer Of a file that can hold it.
 ---@field find fun(self, id: any): integer? The entry of the object with that ID, if it has a record.
 ---@field id fun(self, entry: integer): savepoint.Id A resource's is its name. A live object may have none.
----@field ids fun(self, entries: integer[]?): savepoint.Id[] Of those entries, or of all.
+---Of those entries, or of all. With a range of positions it fills in only those, in `found` if that is given.
+---@field ids fun(self, entries: integer[]?, first: integer?, last: integer?, found: savepoint.Id[]?): savepoint.Id[]
 ---@field parent fun(self, entry: integer): integer?
 ---@field kind fun(self, entry: integer): integer Its place in `kind_names`; 0 for none.
 ---@field kind_names fun(self): string[]

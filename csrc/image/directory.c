@@ -112,6 +112,7 @@ typedef struct {
   SpImage *image;
   SpLimits limits;
   uint32_t next, offset;
+  enum { UNPACKED, AT_DIRECTORY, AT_RECORDS } stage;
 } Opening;
 
 static bool scan_records(lua_State *L, void *task, uint32_t records) {
@@ -121,6 +122,9 @@ static bool scan_records(lua_State *L, void *task, uint32_t records) {
   for (; opening->next < image->record_count; opening->offset = sp_offset(&cursor)) {
     if (records-- == 0) {
       return false;
+    }
+    if (opening->next >= image->resource_count) {
+      sp_index_object(L, image, opening->next, opening->limits.id);
     }
     SpEntry *entry = sp_entry(image, opening->next++);
     entry->offset = opening->offset;
@@ -132,13 +136,34 @@ static bool scan_records(lua_State *L, void *task, uint32_t records) {
   if (cursor.at != cursor.end) {
     sp_malformed(&cursor, "there are bytes after the records");
   }
-  sp_reserve_index(L, image->ids, sp_entry_count(image));
-  for (uint32_t i = image->resource_count; i < sp_entry_count(image); i++) {
-    sp_index_object(L, image, i, i < image->record_count ? opening->limits.id : UINT32_MAX);
+  for (uint32_t i = image->record_count; i < sp_entry_count(image); i++) {
+    sp_index_object(L, image, i, UINT32_MAX);
   }
   sp_order_objects(L, image, SP_ITEMS(SpEntry, image->entries), &image->order, false);
   lua_pushvalue(L, VIEW);
   return true;
+}
+
+// Unpacking the body and reading the directory each take a while, so a task that can pause does so between them.
+static bool open_body(lua_State *L, void *task, uint32_t records) {
+  Opening *opening = task;
+  SpImage *image = opening->image;
+  if (opening->stage == UNPACKED) {
+    opening->stage = AT_DIRECTORY;
+    if (records < UINT32_MAX) {
+      return false;
+    }
+  }
+  if (opening->stage == AT_DIRECTORY) {
+    int top = lua_gettop(L);
+    SpCursor cursor = sp_directory_cursor(L, &image->document, &image->body);
+    sp_document_open(L, &image->document, image->body.data, (size_t)(cursor.at - image->body.data));
+    take_directory(image, &cursor, &opening->limits);
+    sp_reserve_index(L, image->ids, sp_entry_count(image));
+    lua_settop(L, top);
+    opening->stage = AT_RECORDS;
+  }
+  return scan_records(L, opening, records);
 }
 
 static void release_nothing(void *task) {
@@ -147,7 +172,7 @@ static void release_nothing(void *task) {
 
 int sp_open_image(lua_State *L) {
   lua_settop(L, LIMITS);
-  Opening *opening = sp_push_task(L, sizeof *opening, release_nothing, scan_records);
+  Opening *opening = sp_push_task(L, sizeof *opening, release_nothing, open_body);
   SpImage *image = opening->image = sp_push_view(L);
   opening->limits = sp_to_limits(L, LIMITS);
   size_t size;
@@ -159,8 +184,5 @@ int sp_open_image(lua_State *L) {
     sp_fail_status(L, &status);
   }
   image->format = frame.format;
-  SpCursor cursor = sp_directory_cursor(L, &image->document, &image->body);
-  sp_document_open(L, &image->document, image->body.data, (size_t)(cursor.at - image->body.data));
-  take_directory(image, &cursor, &opening->limits);
   return sp_run_task(L, &opening->task);
 }

@@ -38,19 +38,24 @@ static int id(lua_State *L) {
 }
 
 static int ids(lua_State *L) {
+  enum { LIST = ARGUMENT, FIRST, LAST, FOUND };
+  lua_settop(L, FOUND);
   const SpImage *image = sp_to_box(L, IMAGE);
-  bool has_list = lua_istable(L, ARGUMENT);
-  uint32_t count = has_list ? (uint32_t)sp_rawlen(L, ARGUMENT) : sp_entry_count(image);
-  lua_createtable(L, (int)count, 0);
-  for (uint32_t i = 0; i < count; i++) {
-    uint32_t number = i;
+  bool has_list = lua_istable(L, LIST);
+  uint32_t count = has_list ? (uint32_t)sp_rawlen(L, LIST) : sp_entry_count(image);
+  if (lua_isnil(L, FOUND)) {
+    lua_createtable(L, (int)count, 0);
+  }
+  uint32_t last = (uint32_t)luaL_optinteger(L, LAST, count);
+  for (uint32_t i = (uint32_t)luaL_optinteger(L, FIRST, 1); i <= last; i++) {
+    uint32_t number = i - 1;
     if (has_list) {
-      lua_rawgeti(L, ARGUMENT, (int)i + 1);
+      lua_rawgeti(L, LIST, (int)i);
       number = sp_to_entry(L, -1);
       lua_pop(L, 1);
     }
     sp_push_id_at(L, image->ids, number);
-    lua_rawseti(L, -2, (int)i + 1);
+    lua_rawseti(L, -2, (int)i);
   }
   return 1;
 }

@@ -30,7 +30,7 @@ local TOO_LARGE = { "table overflow$", "stack overflow", "string length overflow
 local OWN_SOURCE = debug.getinfo(1, "S").source
 local OWN_FILES = OWN_SOURCE:match("^(.*savepoint)") or OWN_SOURCE
 local OWN_FOLDERS = {}
-for folder in ("base value schema image world save load history inspect store api"):gmatch("%a+") do
+for folder in ("base value schema image world save load history inspect store api love"):gmatch("%a+") do
   OWN_FOLDERS[folder] = true
 end
 

@@ -6,6 +6,7 @@
 local core = require("savepoint.core")
 local defaults = require("savepoint.schema.defaults")
 local failure = require("savepoint.base.failure")
+local scopes = require("savepoint.base.scopes")
 local tables = require("savepoint.base.tables")
 
 ---@alias savepoint.Fate
@@ -65,6 +66,21 @@ end
 ---@return boolean?
 function views.is_skipped(view, entry)
   return SKIPPED[view.fates[entry]]
+end
+
+--- The IDs of those entries, or of all, with the scope's pauses.
+---@param scope savepoint.Scope
+---@param view savepoint.View
+---@param entries integer[]?
+---@return savepoint.Id[]
+function views.ids(scope, view, entries)
+  local count, last, found = entries and #entries or select(3, view.image:counts()), 0, nil
+  repeat
+    local first = last + 1
+    last = scopes.next_batch(scope, count, first)
+    found = view.image:ids(entries, first, last, found)
+  until last == count
+  return found
 end
 
 --- The record with this ID, unless it is skipped.

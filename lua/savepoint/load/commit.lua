@@ -22,7 +22,7 @@ local walks = require("savepoint.world.walks")
 ---@field new_roots any[]
 ---@field entering? any[] Those, where `roots` has them already.
 ---@field removed table<any, true> What hooks took out of the world meanwhile.
----@field changes savepoint.Change[] All the adds and removes that waited for the load,
+---@field changes savepoint.AddOrRemove[] All the adds and removes that waited for the load,
 ---@field judged integer and how many it has dealt with. A game may make more between the last steps of a job.
 ---@field roots? savepoint.Roots An import only adds to the present ones.
 ---@field root_change savepoint.RootChange

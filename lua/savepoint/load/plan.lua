@@ -63,7 +63,7 @@ end
 function plan.absent_objects(load)
   absent.judge(load)
   plan.list_work(load)
-  load.report.spawned = load.saved.image:ids(load.spawns)
+  load.report.spawned = views.ids(load.scope, load.saved, load.spawns)
 end
 
 --- The objects that the world will have must not be too many to save.

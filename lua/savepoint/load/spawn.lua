@@ -20,7 +20,7 @@ local spawn = {}
 ---@param load savepoint.Load
 ---@return savepoint.Id[]
 function spawn.link_ids(load)
-  local ids = load.saved.image:ids()
+  local ids = views.ids(load.scope, load.saved)
   return load.copy_ids and tables.merge(ids, load.copy_ids) or ids
 end
 

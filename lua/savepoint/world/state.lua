@@ -27,12 +27,12 @@ local world_options = require("savepoint.world.options")
 ---@field shelf savepoint.Shelf|false
 ---@field call savepoint.Call|false The one that is running. Only this file sets it.
 
----@alias savepoint.Change { object: any, adds: boolean }
+---@alias savepoint.AddOrRemove { object: any, adds: boolean }
 
 --- A call that runs hooks. It is also the scope of its memory.
 ---@class savepoint.Call: savepoint.Scope
 ---@field name string
----@field deferred? savepoint.Change[] The adds and removes that wait for it.
+---@field deferred? savepoint.AddOrRemove[] The adds and removes that wait for it.
 ---@field loading? savepoint.View The save that is being applied, where `get` looks first.
 
 -- A world keeps its state under this key, out of the game's reach.
@@ -135,7 +135,7 @@ function state.forget_marks(own)
 end
 
 ---@param own savepoint.State
----@param changes savepoint.Change[]
+---@param changes savepoint.AddOrRemove[]
 ---@param first integer
 function state.make_changes(own, changes, first)
   for position = first, #changes do
