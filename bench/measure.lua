@@ -97,6 +97,18 @@ function measure.speed_row(name, ours, theirs, target)
   return row
 end
 
+--- A row that says how many times as long `ours` takes.
+---@param name string
+---@param ours number seconds
+---@param theirs number seconds
+---@param most number? the target
+---@return savepoint.BenchRow
+function measure.time_row(name, ours, theirs, most)
+  local row = measure.speed_row(name, ours, theirs)
+  row.ratio, row.unit, row.at_most = ours / theirs, "times the time", most
+  return row
+end
+
 --- A row for the least that the row above could cost, such as a C walk that only reads every value.
 ---@param floor number seconds
 ---@param theirs number seconds

@@ -1,6 +1,7 @@
 // What Lua asks of worlds and images.
 #include "base/hash.h"
 #include "check/checker.h"
+#include "history/history.h"
 #include "identity/identity.h"
 #include "module/functions.h"
 #include "stash/shelf.h"
@@ -38,4 +39,5 @@ void sp_add_world_functions(lua_State *L) {
   sp_add_index_functions(L);
   sp_add_apply_functions(L);
   sp_add_shelf_functions(L);
+  sp_add_history_functions(L);
 }

@@ -27,6 +27,7 @@ local PATH, LONGEST_PATH = "^[^%c{]+%.%w+$", 1024
 ---@class savepoint.World
 local World = tables.merge(
   {},
+  (require("savepoint.api.history")),
   (require("savepoint.api.registering")),
   (require("savepoint.api.stashes"))
 )

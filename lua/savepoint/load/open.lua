@@ -71,6 +71,9 @@ end
 
 ---@param load savepoint.Load
 local function read_source(load)
+  if load.saved then -- an earlier step has made the image, and its header
+    return
+  end
   local source, bounds = load.source, load.options.limits
   local header = type(source) == "string" and headers.read(source, bounds)
   load.is_binary = header and true
