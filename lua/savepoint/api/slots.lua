@@ -2,6 +2,7 @@
 
 local arguments = require("savepoint.base.arguments")
 local aside = require("savepoint.store.aside")
+local begin_job = require("savepoint.load.stepping")
 local copying = require("savepoint.store.copying")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
@@ -71,6 +72,7 @@ local RING = { keep = arguments.whole(1, MOST_KEPT), folder = arguments.string }
 local SAVE_RULES = tables.merge(world_options.SAVE_RULES, { force = arguments.boolean })
 local ASYNC_RULES = tables.merge(world_options.ASYNC_RULES, SAVE_RULES)
 local AUTOSAVE_RULES, ASYNC_AUTOSAVE_RULES = tables.merge(SAVE_RULES, RING), tables.merge(ASYNC_RULES, RING)
+local LOAD_RULES = world_options.LOAD_RULES
 local LIST_RULES = { limits = arguments.table }
 local MOVE_RULES = { force = arguments.boolean }
 local FOLDER = arguments.rule("a folder's path", function(path)
@@ -244,6 +246,18 @@ function Slots:autosave_async(world, options)
   return save_in_background(self, "autosave_async", ASYNC_AUTOSAVE_RULES, nil, world, options)
 end
 
+---@param own savepoint.SlotsState
+---@param name string
+---@param world savepoint.State
+---@param options savepoint.Options
+local function load_named(own, name, world, options)
+  local slot, message, code = idle_slot(own, "load", name)
+  if not slot then
+    return nil, message, code
+  end
+  return catching(load_slot, slot, world, options)
+end
+
 --- Loads a slot; or, if its file is damaged or missing, its newest backup that is not.
 ---@param name string
 ---@param world savepoint.World
@@ -253,12 +267,20 @@ end
 ---@return savepoint.Code? code
 function Slots:load(name, world, options)
   local own, world_state = state_of(self, "load"), state_of_world.of_argument(world, "load")
-  local resolved = world_options.of_call(world_state, "load", options, world_options.LOAD_RULES)
-  local slot, message, code = idle_slot(own, "load", name)
-  if not slot then
-    return nil, message, code
-  end
-  return catching(load_slot, slot, world_state, resolved)
+  return load_named(own, name, world_state, world_options.of_call(world_state, "load", options, LOAD_RULES))
+end
+
+--- Returns a job that does the same a step at a time. Until it ends, the world takes only what a hook may call.
+---@param name string
+---@param world savepoint.World
+---@param options savepoint.LoadOptions?
+---@return savepoint.LoadJob
+function Slots:begin_load(name, world, options)
+  local own, world_state = state_of(self, "begin_load"), state_of_world.of_argument(world, "begin_load")
+  arguments.check("begin_load", "the name", name, arguments.string)
+  return begin_job(world_state, world_options.of_call(world_state, "begin_load", options, LOAD_RULES), function(paced)
+    return load_named(own, name, world_state, paced)
+  end)
 end
 
 --- The headers of the slots in a folder and in those below it, newest first.

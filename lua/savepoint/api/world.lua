@@ -29,7 +29,8 @@ local World = tables.merge(
   {},
   (require("savepoint.api.history")),
   (require("savepoint.api.registering")),
-  (require("savepoint.api.stashes"))
+  (require("savepoint.api.stashes")),
+  (require("savepoint.api.stepping"))
 )
 
 local METATABLE = { __index = World, __name = "savepoint.world" }

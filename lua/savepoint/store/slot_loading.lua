@@ -3,6 +3,7 @@
 local loading = require("savepoint.load.loading")
 local protection = require("savepoint.store.protection")
 local recover = require("savepoint.store.recovery")
+local tables = require("savepoint.base.tables")
 local verdicts = require("savepoint.store.verdicts")
 
 --- The failures of a load that give no reason to guard the file.
@@ -44,6 +45,18 @@ end
 ---@return string? message
 ---@return savepoint.Code? code
 return function(slot, world, options)
+  local lifted = protection.find(slot)
+  local held ---@type savepoint.Protection
+  -- A load across frames may never end, so a slot that was protected is so again whenever it pauses.
+  if options.pause and lifted[1] then
+    local pause = options.pause --[[@as function]]
+    options = tables.merge(options)
+    function options.pause()
+      held.reason = lifted[1].reason
+      pause()
+      held.reason = false
+    end
+  end
   local reader = {
     max_bytes = options.limits.bytes,
     file = function(path)
@@ -54,9 +67,8 @@ return function(slot, world, options)
     end,
   }
   -- Lifted meanwhile, so that an after_load hook can save.
-  local lifted = protection.find(slot)
   protection.lift(lifted)
-  local held = protection.reserve(slot)
+  held = protection.reserve(slot)
   local returned, current, fallback = pcall(recover, slot, reader)
   if not returned then
     held.reason = tostring(current)
