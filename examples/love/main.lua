@@ -3,6 +3,7 @@
 local game = require("game")
 local menu = require("menu")
 local panel = require("panel")
+local rewind = require("rewind")
 local scene = require("scene")
 
 local STEP = 1 / 60
@@ -12,12 +13,17 @@ local time_owed = 0
 
 function love.load()
   game:start()
+  rewind.start()
   menu.open()
 end
 
 function love.keypressed(key)
   local number = tonumber(key)
-  if key == "up" then
+  if menu.loading then
+    if key == "escape" then
+      menu.cancel_load()
+    end
+  elseif key == "up" then
     game.sailor:jump()
   elseif key == "space" then
     game.sailor:throw()
@@ -30,7 +36,7 @@ end
 
 function love.mousepressed(x, y)
   local number = panel.slot_at(x, y)
-  if number then
+  if number and not menu.loading then
     menu.chosen = number
     menu.load()
   end
@@ -38,15 +44,22 @@ end
 
 function love.update(seconds)
   menu.update(seconds)
-  time_owed = math.min(time_owed + seconds, 10 * STEP)
+  time_owed = menu.loading and 0 or math.min(time_owed + seconds, 10 * STEP)
   while time_owed >= STEP do
     time_owed = time_owed - STEP
-    game.sailor:walk((love.keyboard.isDown("right") and 1 or 0) - (love.keyboard.isDown("left") and 1 or 0))
-    game:update(STEP)
+    if love.keyboard.isDown("r") then
+      rewind.go_back()
+    else
+      game.sailor:walk((love.keyboard.isDown("right") and 1 or 0) - (love.keyboard.isDown("left") and 1 or 0))
+      game:update(STEP)
+      rewind.record()
+    end
   end
 end
 
 function love.draw()
-  scene.draw()
+  if not menu.loading then -- until that ends, the harbor is only half there
+    scene.draw()
+  end
   panel.draw()
 end

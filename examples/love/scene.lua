@@ -18,15 +18,19 @@ function scene.draw()
   graphics.pop()
 end
 
---- The bytes of a PNG file.
-function scene.screenshot(scale)
+function scene.to_canvas(scale)
   local canvas = graphics.newCanvas(game.WIDTH * scale, game.HEIGHT * scale, { msaa = 4, dpiscale = 1 })
   graphics.push("all")
   graphics.setCanvas(canvas)
   graphics.scale(scale)
   scene.draw()
   graphics.pop()
-  return canvas:newImageData():encode("png"):getString()
+  return canvas
+end
+
+--- The bytes of a PNG file.
+function scene.screenshot(scale)
+  return scene.to_canvas(scale):newImageData():encode("png"):getString()
 end
 
 return scene

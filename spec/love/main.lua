@@ -8,11 +8,13 @@ local describe_state = require("spec.love.state")
 local game = require("game")
 local menu = require("menu")
 local panel = require("panel")
+local rewind = require("rewind")
 local saving = require("saving")
 
 local STEP = 1 / 60
 
 local ACTIONS = {}
+local update = love.update
 
 --- The sailor's moves depend only on the game's clock, so they are the same after a load.
 function ACTIONS.play(steps)
@@ -25,6 +27,52 @@ function ACTIONS.play(steps)
       love.keypressed("space")
     end
     game:update(STEP)
+    rewind.record()
+  end
+end
+
+--- Holds a key down for that many of the game's own steps.
+function ACTIONS.hold_r(steps)
+  local keyboard = love.keyboard
+  local is_down = keyboard.isDown
+  function keyboard.isDown(key)
+    return key == "r"
+  end
+  for _ = 1, tonumber(steps) do
+    update(STEP)
+  end
+  keyboard.isDown = is_down
+  print(("rewind: %.3f"):format(rewind.share()))
+end
+
+--- The bar that is on the screen, as a share of its width: how much of a row through it is gold.
+local function read_bar()
+  local canvas, gold = love.graphics.newCanvas(love.graphics.getDimensions()), 0
+  canvas:renderTo(love.draw)
+  local pixels = canvas:newImageData()
+  for x = 250, 549 do
+    local red, _, blue = pixels:getPixel(x, 99)
+    gold = gold + (red > 0.9 and blue < 0.4 and 1 or 0)
+  end
+  return gold / 300
+end
+
+--- Begins a load, and steps it in the smallest steps until it is that far on.
+function ACTIONS.load_until(fraction)
+  menu.LOAD_SECONDS = 0
+  if not menu.loading then
+    love.keypressed("f3")
+  end
+  while menu.loading.fraction < tonumber(fraction) do
+    update(STEP)
+  end
+  print(("bar: %.3f %.3f"):format(menu.loading.fraction, read_bar()))
+end
+
+function ACTIONS.await_load()
+  menu.LOAD_SECONDS = math.huge
+  while menu.loading do
+    coroutine.yield()
   end
 end
 
@@ -50,6 +98,7 @@ end
 
 function ACTIONS.load(name)
   assert(saving.slots:load(name, saving.world, { unknown = "error", unknown_types = "error" }))
+  rewind.start()
 end
 
 function ACTIONS.files()
@@ -84,7 +133,7 @@ function ACTIONS.screenshot()
 end
 
 -- Drawing takes longest where there is no GPU, so these share a frame with the next word.
-local IS_QUICK = { play = true, state = true, outline = true, save = true }
+local IS_QUICK = { play = true, state = true, outline = true, save = true, load_until = true }
 
 local play = coroutine.wrap(function()
   for _, word in ipairs(love.arg.parseGameArguments(arg)) do
@@ -102,7 +151,6 @@ local play = coroutine.wrap(function()
   coroutine.yield()
 end)
 
-local update = love.update
 function love.update()
   update(0)
   play()
