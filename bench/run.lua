@@ -6,7 +6,7 @@ package.path = ("%s/?.lua;%s/workloads/?.lua;%s"):format(here, here, package.pat
 local chart = require("chart")
 local measure = require("measure")
 
-local ALL = { "worlds", "values", "json", "small", "slots", "background", "history", "stepping" }
+local ALL = { "worlds", "values", "json", "small", "slots", "background", "stashes", "history", "stepping" }
 local UNDER_LUAJIT = { "worlds", "values", "history", "stepping" }
 local CHARTED = { worlds = true, values = true }
 

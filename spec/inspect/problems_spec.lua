@@ -90,8 +90,10 @@ describe("a world's problems", function()
     end
     local lines, text = summary(game.world)
     assert.are.equal(6, #lines)
-    for _, part in ipairs({ "2  root 1 is no object", "2  it cannot be spawned", "1  save_id: expected", "1  duplicate ID",
-      '1  Toy "shared" has two owners' }) do
+    for _, part in ipairs({
+      "2  root 1 is no object", "2  it cannot be spawned", "1  save_id: expected", "1  duplicate ID",
+      '1  Toy "shared" has two owners',
+    }) do
       assert.is_truthy(text:find(part, 1, true), part)
     end
   end)

@@ -1,7 +1,6 @@
 -- Everything that would make a save fail. It is a save whose walk and check go on, where they would have stopped.
 
 local checks = require("savepoint.image.checks")
-local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local formats = require("savepoint.value.formats")
 local headers = require("savepoint.image.headers")
