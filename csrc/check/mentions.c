@@ -89,6 +89,9 @@ static SP_APART bool drop_link(SpChecker *checker, const SpField *field, uint32_
 
 static void claim(SpChecker *checker, uint32_t number) {
   SpChecked *child = sp_checked(checker, number);
+  if (child->fate == SP_STASHED && number < checker->image->record_count) {
+    return; // it has been built again, and the save leaves it out
+  }
   uint32_t owner = child->holder > 0 ? child->holder : sp_entry(checker->image, number)->parent;
   if (owner > 0 && owner != checker->record + 1) {
     SpMessage message;
@@ -109,13 +112,14 @@ static SP_APART void refuse_bind(const SpChecker *checker, uint32_t number) {
           message.text);
 }
 
-// For a check that lists them: the links that lead out or to included objects, and are not weak.
+// For a check that lists them: the links that lead out or to included or "found" records, and are not weak.
 static void list_link(const SpChecker *checker, const SpField *field, uint32_t number, bool owning) {
   bool is_outside = number >= checker->image->record_count;
   if (is_outside && owning) {
     sp_add_edge(checker, checker->owns, checker->record + 1, number + 1);
   }
-  if ((is_outside || sp_is_included(sp_entry(checker->image, number))) && !is_weak(checker, field)) {
+  bool is_wanted = sp_is_included(sp_entry(checker->image, number)) || sp_checked(checker, number)->fate == SP_FOUND;
+  if ((is_outside || is_wanted) && !is_weak(checker, field)) {
     sp_add_edge(checker, checker->links, checker->holder, number + 1);
   }
 }

@@ -29,8 +29,8 @@ local views = require("savepoint.image.views")
 ---@field faults table<integer, string> Of a trial, by holder.
 ---@field needs integer[] Of a trial: pairs of a holder and an entry that it cannot do without.
 ---@field changed table<integer, true> Of a replay: the holders of mentions that are dropped or redirected.
----@field links integer[] With `lists_links`: pairs of a holder and an outside or included entry that it links to, and
---- not weakly.
+---@field links integer[] With `lists_links`: pairs of a holder and an outside, included or "found" entry that it
+--- links to, and not weakly.
 ---@field owns integer[] The same: pairs of a record and an outside entry under one of its owning keys.
 ---@field holds integer[] Of a trial or a replay: pairs of a holder and a shared table in it.
 
