@@ -242,11 +242,10 @@ static void run_job(void *argument) {
   }
   sp_lock();
   SpBuffer draft_bytes = job->draft_bytes; // needed for as long as the job may be run again
-  SpStashList *stashes = job->draft.stashes;
   job->draft_bytes = (SpBuffer){0};
+  sp_release_stashes_locked(job->draft.stashes);
   finish(job);
-  sp_unlock();
-  sp_release_stashes(stashes);
+  sp_unlock(); // for the last time: whoever has the lock next may be waiting for this thread to end
   sp_buffer_free(&draft_bytes);
 }
 

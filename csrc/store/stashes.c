@@ -46,12 +46,8 @@ SpStashList *sp_hold_stashes(SpStashList *list) {
   return list;
 }
 
-void sp_release_stashes(SpStashList *list) {
-  if (!list) {
-    return;
-  }
-  sp_lock();
-  if (--list->holders == 0) {
+void sp_release_stashes_locked(SpStashList *list) {
+  if (list && --list->holders == 0) {
     for (uint32_t i = 0; i < list->count; i++) {
       if (--list->items[i]->holders == 0) {
         free(list->items[i]);
@@ -59,5 +55,12 @@ void sp_release_stashes(SpStashList *list) {
     }
     free(list);
   }
-  sp_unlock();
+}
+
+void sp_release_stashes(SpStashList *list) {
+  if (list) {
+    sp_lock();
+    sp_release_stashes_locked(list);
+    sp_unlock();
+  }
 }

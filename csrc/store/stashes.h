@@ -30,5 +30,7 @@ bool sp_find_stash(const SpStashList *list, SpScalar name, uint32_t *place);
 // Both take NULL too.
 SpStashList *sp_hold_stashes(SpStashList *list);
 void sp_release_stashes(SpStashList *list);
+// The same, for a caller that has the lock.
+void sp_release_stashes_locked(SpStashList *list);
 
 #endif

@@ -215,6 +215,18 @@ describe("a binary save with stashes", function()
     assert.is_truthy(assert(slots:load("a", worlds.game().world)).recovered_from)
   end)
 
+  it("lets go of them without blocking a game that waits for one background save after another", function()
+    local game, folder = with_stash(), helpers.make_folder()
+    finally(function()
+      helpers.remove_folder(folder)
+    end)
+    for _ = 1, 40 do
+      local job = game.world:save_async(folder .. "/a")
+      repeat until job:done() -- so that this thread is the next to take the lock
+      assert.are.equal(3, assert(job:wait()).objects)
+    end
+  end)
+
   it("has the stashes of the moment of save_async, though they are dropped at once", function()
     local game, folder = with_stash(), helpers.make_folder()
     finally(function()
