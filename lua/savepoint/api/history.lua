@@ -53,7 +53,7 @@ local function run(history, call, work, argument)
   local own = state_of(history, call)
   state_of_world.require_idle(own.world, call)
   local result, message, code = failure.catch(nil, state_of_world.exclusively, own.world, call, work, own, argument)
-  if own.is_inexact then
+  if own.is_inexact and not own.world.job then -- an after_load hook may have begun one
     pcall(state_of_world.exclusively, own.world, call, marks.note_residue, own) -- the outcome stands without it
   end
   if result then

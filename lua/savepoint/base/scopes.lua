@@ -53,7 +53,7 @@ end
 ---@param task function
 ---@return savepoint.View
 function scopes.finish(scope, task, ...)
-  scope.batch = scope.batch and 1
+  scopes.rest(scope)
   local result = task(scope, ...)
   while type(result) == "function" do
     scope.pause()
@@ -94,6 +94,19 @@ function scopes.pace(scope, step)
     scopes.rest(scope)
   elseif scope.batch and step % scope.batch == 0 then
     scope.pause()
+  end
+end
+
+--- Calls `work` with the first and last positions of each batch of a list, for a loop too quick to pace at each step.
+---@param scope savepoint.Scope
+---@param list any[]
+---@param work fun(first: integer, last: integer)
+function scopes.in_batches(scope, list, work)
+  local count, last = #list, 0
+  while last < count do
+    local first = last + 1
+    last = scopes.next_batch(scope, count, first)
+    work(first, last)
   end
 end
 

@@ -14,7 +14,7 @@ local walks = require("savepoint.world.walks")
 ---@param state savepoint.State
 local function clear(call, state)
   local live, problems = walks.walk(call, state, {}), {}
-  local change = root_hooks.compare(state, root_hooks.roots_of(live), {})
+  local change = root_hooks.compare(call, state, root_hooks.roots_of(live), {})
   local emptied, no_roots = identity.copy(state.identity), roots.new({})
   emptied.fixed, emptied.fixed_count, emptied.included, emptied.held, emptied.refs = {}, 0, false, false, false
   identity.learn(emptied, walks.nothing(state))

@@ -70,7 +70,7 @@ end
 ---@return any[] doubtful
 local function list_roots(load)
   local saved, live, certain, doubtful = load.saved, load.live --[[@as savepoint.View]], {}, {}
-  local leaves = tables.set_of(load.leaving)
+  local leaves = tables.set_of(load.partial and load.leaving or {})
   for _, entry in ipairs(load.partial and live and live.image:roots() or {}) do
     certain[#certain + 1] = not leaves[entry] and live.objects[entry] or nil
   end
@@ -117,10 +117,15 @@ local function change_roots(load, outcome, after)
   end
   local is_added_by_game = tables.set_of(outcome.new_roots)
   local before = load.live and root_hooks.roots_of(load.live) or {}
-  outcome.root_change = root_hooks.compare(state, before, tables.filter(after, function(object)
+  local decided = not outcome.new_roots[1] and after or tables.filter(after, function(object)
     return not is_added_by_game[object]
-  end))
-  return not state.defaults.entities and after or tables.filter(after, function(object)
+  end)
+  outcome.root_change = root_hooks.compare(load.scope, state, before, decided)
+  if not state.defaults.entities then
+    return after
+  end
+  scopes.rest(load.scope)
+  return tables.filter(after, function(object)
     return state.roots.places[object] or is_added_by_game[object]
   end)
 end
@@ -168,9 +173,7 @@ local function prepare_world(load, outcome)
     outcome.known = saved
   end
   scopes.rest(load.scope)
-  certain = change_roots(load, outcome, certain)
-  scopes.rest(load.scope)
-  outcome.roots, outcome.new_roots = roots.new(certain), {}
+  outcome.roots, outcome.new_roots = roots.new(change_roots(load, outcome, certain), load.scope), {}
 end
 
 --- For a stash or an unstash, which say what changes, and need no second walk.

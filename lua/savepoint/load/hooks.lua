@@ -9,6 +9,7 @@ local views = require("savepoint.image.views")
 ---@field view savepoint.View
 ---@field name string
 ---@field reached integer Where the latest call is in the list.
+---@field made integer How many there have been.
 ---@field [integer] any
 
 -- Past this many, a message only counts the problems.
@@ -64,7 +65,7 @@ end
 ---@param name string
 ---@return savepoint.Calls
 function hooks.find(scope, view, entries, name)
-  local calls = { view = view, name = name, reached = 0 }
+  local calls = { view = view, name = name, reached = 0, made = 0 }
   search(scope, view, entries, name, calls)
   return calls
 end
@@ -75,7 +76,7 @@ end
 ---@param position integer
 ---@param problems string[]?
 function hooks.call(scope, calls, position, problems)
-  calls.reached = position
+  calls.reached, calls.made = position, calls.made + 1
   local succeeded, traceback = core.call(calls[position + 2], calls[position + 1])
   if not (succeeded or problems) then
     views.refuse(calls.view, calls[position], "hook", "%s raised: %s", calls.name, traceback)
@@ -83,7 +84,7 @@ function hooks.call(scope, calls, position, problems)
     local subject = calls.view.image:describe(calls[position])
     problems[#problems + 1] = ("%s: %s raised: %s"):format(subject, calls.name, traceback)
   end
-  scopes.pace(scope, (position + 2) / 3)
+  scopes.pace(scope, calls.made)
 end
 
 --- Calls on_unload, children first, and forgets the IDs that were generated for the objects.

@@ -29,6 +29,7 @@ local LOOPS = {
   { apply.reset, "reuses", 4, "before_load" },
   { apply.data, "saved", 23 },
   { commit.prepare, "saved", 3 },
+  { commit.prepare, "entities", 2 },
   { commit.unload, "leaving", 4, "on_unload" },
   { commit.wake, "saved", 4, "after_load" },
 }
@@ -55,7 +56,10 @@ local function estimate_counts(load)
   live = live or saved
   local leaving = load.unmatched and #load.unmatched or math.max(live - saved, 0)
   local reuses = math.min(live - leaving, saved)
-  return { saved = saved, live = live, leaving = leaving, reuses = reuses, spawns = saved - reuses }
+  return {
+    saved = saved, live = live, leaving = leaving, reuses = reuses, spawns = saved - reuses,
+    entities = state.defaults.entities and 2 * live + saved or 0, -- three passes compare the old with the new
+  }
 end
 
 --- It looks only where that runs none of the game's code.

@@ -42,23 +42,36 @@ local function check_entities(state, added)
   end
 end
 
+---@param scope savepoint.Scope
 ---@param state savepoint.State
 ---@param before any[]
 ---@param after any[] which may have an object twice
 ---@return savepoint.RootChange
-function root_hooks.compare(state, before, after)
-  local was_root, is_root, added = tables.set_of(before), {}, {}
-  for _, object in ipairs(after) do
-    added[#added + 1] = not (was_root[object] or is_root[object]) and object or nil
-    is_root[object] = true
-  end
+function root_hooks.compare(scope, state, before, after)
+  local is_root, added, removed = {}, {}, {}
+  scopes.in_batches(scope, before, function(first, last)
+    for position = first, last do
+      is_root[before[position]] = false
+    end
+  end)
+  scopes.in_batches(scope, after, function(first, last)
+    for position = first, last do
+      local object = after[position]
+      if is_root[object] == nil then
+        added[#added + 1] = object
+      end
+      is_root[object] = true
+    end
+  end)
+  scopes.in_batches(scope, before, function(first, last)
+    for position = first, last do
+      if not is_root[before[position]] then
+        removed[#removed + 1] = before[position]
+      end
+    end
+  end)
   check_entities(state, added)
-  return {
-    on_add = added,
-    on_remove = tables.filter(before, function(object)
-      return not is_root[object]
-    end),
-  }
+  return { on_add = added, on_remove = removed }
 end
 
 ---@param scope savepoint.Scope

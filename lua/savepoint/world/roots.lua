@@ -1,5 +1,7 @@
 -- A world's roots: a set that remembers its order.
 
+local scopes = require("savepoint.base.scopes")
+
 ---@class savepoint.Roots
 ---@field list any[] A removal leaves `false` here until the list is next asked for.
 ---@field places table<any, integer>
@@ -20,14 +22,19 @@ function roots.add(set, object)
 end
 
 ---@param objects any[]
+---@param scope savepoint.Scope? whose pauses it takes
 ---@return savepoint.Roots
-function roots.new(objects)
-  local list, places, count = {}, {}, 0
-  for position = 1, #objects do
-    local object = objects[position]
-    if object and not places[object] then
-      count = count + 1
-      list[count], places[object] = object, count
+function roots.new(objects, scope)
+  local list, places, count, last = {}, {}, 0, 0
+  while last < #objects do
+    local first = last + 1
+    last = scope and scopes.next_batch(scope, #objects, first) or #objects
+    for position = first, last do
+      local object = objects[position]
+      if object and not places[object] then
+        count = count + 1
+        list[count], places[object] = object, count
+      end
     end
   end
   return { list = list, places = places, count = count }
