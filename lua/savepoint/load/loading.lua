@@ -20,7 +20,7 @@ local state_of_world = require("savepoint.world.state")
 ---@class savepoint.Load
 ---@field scope savepoint.Call
 ---@field state savepoint.State
----@field source string|savepoint.Snapshot
+---@field source any What the first step opens.
 ---@field options savepoint.Options
 ---@field imports? boolean
 ---@field has_switched boolean

@@ -32,9 +32,9 @@ end
 ---@param state savepoint.State
 ---@param added any[]
 local function check_entities(state, added)
-  local is_listed = added[1] and not state.defaults.on_add and entities.candidates(state)
-  is_listed = is_listed and tables.set_of(is_listed)
-  for _, object in ipairs(is_listed and added or {}) do
+  local listed = added[1] and not state.defaults.on_add and entities.candidates(state)
+  local is_listed = tables.set_of(listed or {})
+  for _, object in ipairs(listed and added or {}) do
     if not is_listed[object] then
       local id = core.quote(core.id_of(state.identity, object))
       failure.raise("invalid", "object %s is not among the game's entities: give the world an on_add to add it", id)
