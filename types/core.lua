@@ -47,6 +47,7 @@
 ---@field give_id fun(who: savepoint.Identity, object: any, id: savepoint.Id, owner: any)
 ---@field pass_save fun(who: savepoint.Identity, saved: savepoint.View, live: savepoint.View, next_id: integer?)
 ---@field holder_of fun(who: savepoint.Identity, id: any): any
+---@field known_owner fun(who: savepoint.Identity, object: any): any
 ---@field index_size fun(who: savepoint.Identity): integer
 ---@field enter fun(who: savepoint.Identity, objects: any[]): savepoint.Id[]
 ---@field leave fun(who: savepoint.Identity, id: any, object: any)

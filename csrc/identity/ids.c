@@ -44,7 +44,7 @@ SpScalar sp_push_generated_id(const SpIdentity *identity, int object) {
 bool sp_is_reserved(const SpIdentity *identity, int id) {
   int top = lua_gettop(identity->L);
   bool is_reserved = sp_identity_push(identity, "fixed", id) ||
-                     sp_is_shelved(identity->L, identity->shelf, sp_to_scalar(identity->L, id));
+                     sp_shelved_in(identity->L, identity->shelf, sp_to_scalar(identity->L, id));
   lua_settop(identity->L, top);
   return is_reserved;
 }

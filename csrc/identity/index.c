@@ -186,6 +186,29 @@ static int index_size(lua_State *L) {
   return 1;
 }
 
+// known_owner(identity, object): its owner at the last walk or load; false if it had none; nil if that is not known.
+static int known_owner(lua_State *L) {
+  SpIdentity identity;
+  sp_identity_open(&identity, L, IDENTITY);
+  int type = lua_type(L, ARGUMENT);
+  if (type != LUA_TTABLE && type != LUA_TUSERDATA) {
+    return 0;
+  }
+  SpScalar id = sp_push_own_id(&identity, ARGUMENT, false);
+  id = id.type != SP_NONE ? id : sp_push_generated_id(&identity, ARGUMENT);
+  if (!push_holder(L, IDENTITY, id) || !lua_rawequal(L, -1, ARGUMENT)) {
+    return 0;
+  }
+  const Index *index = index_of(L, IDENTITY);
+  uint32_t number = sp_find_id(index->ids, id);
+  uint32_t owner = number < SP_COUNT(uint32_t, index->owners) ? SP_ITEMS(uint32_t, index->owners)[number] : 0;
+  lua_pushboolean(L, false);
+  if (owner > 0) {
+    lua_rawgeti(L, sp_push_field(L, IDENTITY, "objects"), (int)owner);
+  }
+  return 1;
+}
+
 void sp_push_known_children(const SpIdentity *identity) {
   lua_State *L = identity->L;
   const Index *index = index_of(L, identity->table);
@@ -211,7 +234,12 @@ void sp_push_known_children(const SpIdentity *identity) {
 }
 
 void sp_add_index_functions(lua_State *L) {
-  static const luaL_Reg FUNCTIONS[] = {{"learn", learn},         {"enter", enter},           {"leave", leave},
-                                       {"holder_of", holder_of}, {"index_size", index_size}, {NULL, NULL}};
+  static const luaL_Reg FUNCTIONS[] = {{"learn", learn},
+                                       {"enter", enter},
+                                       {"leave", leave},
+                                       {"holder_of", holder_of},
+                                       {"index_size", index_size},
+                                       {"known_owner", known_owner},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, FUNCTIONS, 0);
 }

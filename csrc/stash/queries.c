@@ -52,8 +52,7 @@ static int stash_frame(lua_State *L) {
 
 static int stash_of(lua_State *L) {
   const SpShelf *shelf = sp_to_box(L, SHELF);
-  SpScalar id = sp_to_scalar(L, ARGUMENT);
-  uint32_t serial = sp_is_id(&id) ? sp_id_table_get(&sp_catalog_of(L, shelf)->serials, sp_id_hash(id)) : 0;
+  uint32_t serial = sp_shelved_in(L, shelf, sp_to_scalar(L, ARGUMENT));
   for (uint32_t i = 0; serial != 0 && i < shelf->list->count; i++) {
     if (shelf->list->items[i]->serial == serial) {
       sp_push_scalar(L, &shelf->list->items[i]->name);
@@ -90,10 +89,8 @@ static int find_shelved(lua_State *L) {
   enum { OUTSIDE_ONLY = ARGUMENT + 1 };
   const SpShelf *shelf = sp_to_box(L, SHELF);
   const SpImage *image = sp_to_box(L, ARGUMENT);
-  const SpStash *kept =
-      shelf->list->count > 0 && shelf->list->items[0]->name.length == 0 ? shelf->list->items[0] : NULL;
   uint32_t first = lua_toboolean(L, OUTSIDE_ONLY) ? image->record_count : image->resource_count;
-  return push_found(L, &sp_catalog_of(L, shelf)->serials, image, first, sp_entry_count(image), kept ? kept->serial : 0);
+  return push_found(L, &sp_catalog_of(L, shelf)->serials, image, first, sp_entry_count(image), sp_kept_serial(shelf));
 }
 
 static int find_held(lua_State *L) {

@@ -46,9 +46,14 @@ void sp_catalog_stash(lua_State *L, SpCatalog *catalog, const SpStash *stash);
 void sp_catalog_reflects(SpCatalog *catalog, SpStashList *list);
 void sp_release_catalog(SpCatalog *catalog);
 
-// Whether a record on the shelf, which may be NULL, has the ID.
-SP_INLINE bool sp_is_shelved(lua_State *L, const SpShelf *shelf, SpScalar id) {
-  return shelf && sp_is_id(&id) && sp_id_table_get(&sp_catalog_of(L, shelf)->serials, sp_id_hash(id)) != 0;
+// The serial of the stash that has the ID, or 0. The shelf may be NULL.
+SP_INLINE uint32_t sp_shelved_in(lua_State *L, const SpShelf *shelf, SpScalar id) {
+  return shelf && sp_is_id(&id) ? sp_id_table_get(&sp_catalog_of(L, shelf)->serials, sp_id_hash(id)) : 0;
+}
+
+// The serial of the kept records; 0 if there are none.
+SP_INLINE uint32_t sp_kept_serial(const SpShelf *shelf) {
+  return shelf->list->count > 0 && shelf->list->items[0]->name.length == 0 ? shelf->list->items[0]->serial : 0;
 }
 
 // Each adds what Lua calls to the table on top of the stack. types/core_stash.lua describes those.

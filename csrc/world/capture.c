@@ -108,7 +108,11 @@ static bool write_objects(lua_State *L, void *task, uint32_t records) {
     }
     sp_begin_record(builder, walk->next);
     lua_rawgeti(L, walk->finder.objects, (int)walk->next + 1);
-    sp_write_object_record(walk, top + 1);
+    if (walk->next < walk->deepest) {
+      sp_write_object_record(walk, top + 1);
+    } else {
+      sp_write_empty_record(builder);
+    }
     lua_settop(L, top);
     if (walk->revisits.count > 0) {
       sp_revisit_tables(walk);
@@ -184,5 +188,6 @@ int sp_capture(lua_State *L) {
   add_held(walk, L);
   lua_settop(L, top);
   walk->in_objects = true;
+  walk->deepest = sp_flag_field(L, REQUEST, "shallow") ? sp_entry_count(walk->builder.image) : SP_NO_ENTRY;
   return sp_run_task(L, &walk->builder.task);
 }

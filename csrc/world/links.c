@@ -119,9 +119,9 @@ bool sp_can_be_included(const SpWalk *walk, int index, SpClass class) {
   if (kind->fixed || kind->transient || !identity->shelf) {
     return !kind->fixed && !kind->transient;
   }
-  bool is_shelved = sp_is_shelved(identity->L, identity->shelf, sp_push_own_id(identity, index, class.inert));
+  uint32_t serial = sp_shelved_in(identity->L, identity->shelf, sp_push_own_id(identity, index, class.inert));
   lua_pop(identity->L, 1);
-  return !is_shelved;
+  return serial == 0 || serial == sp_kept_serial(identity->shelf); // a kept record gives way
 }
 
 static SP_APART bool may_include(const SpWalk *walk, int index, SpClass class) {

@@ -17,6 +17,7 @@ typedef struct {
   bool claimed;        // sp_walk_again has found a child
   bool includes_all;   // every linked object that can be spawned is walked too
   int included;        // a stack slot, or 0: the set of those that are, even without that
+  uint32_t deepest;    // entries from this one on are only found, and get empty records
   uint32_t followed;   // how many links have had their turn to include their targets
   int copy_size;       // how many fields the last object that was copied had
   SpSightings entries; // of the objects, by address

@@ -83,6 +83,17 @@ describe("a world with entities", function()
     assert.is_nil(game.world:id(stranger))
   end)
 
+  it("names in an audit the instances that a save passes over", function()
+    local game = make_game(true)
+    local Subclass = setmetatable({}, { __index = game.classes.Spark })
+    local Other = helpers.class()
+    game.list[1], game.list[2] = setmetatable({}, Other), setmetatable({}, Other)
+    game.list[3], game.list[4], game.list[5] = setmetatable({}, Subclass), {}, game.Box("a")
+    local audit = assert(game.world:audit())
+    assert.are.same({ 2, 3 }, { #audit.ignored, audit.ignored[1].count + audit.ignored[2].count })
+    assert.is_truthy(tostring(audit):find('among the entities %(1%): [^\n]*subclass of kind "Spark"'))
+  end)
+
   it("reports a function that raises, or returns no table", function()
     helpers.assert_fails("hook", { "entities raised" }, worlds.game({ entities = error }).world:encode())
     local world = worlds.game({ entities = function() end }).world

@@ -1,12 +1,17 @@
 -- Finds what apply_save_data forgets. Each object gets a scratch twin, whose links go to the other twins, so
 -- that no hook can reach the live world.
 
+local advice = require("savepoint.value.advice")
+local classes = require("savepoint.value.classes")
 local core = require("savepoint.core")
 local diff = require("savepoint.inspect.diff")
+local entities = require("savepoint.world.entities")
 local find_unsaved = require("savepoint.inspect.unsaved")
 local hooks = require("savepoint.load.hooks")
 local identity = require("savepoint.world.identity")
+local kinds = require("savepoint.world.kinds")
 local records = require("savepoint.image.records")
+local refs = require("savepoint.value.refs")
 local saving = require("savepoint.save.saving")
 local spawn = require("savepoint.load.spawn")
 local state_of_world = require("savepoint.world.state")
@@ -17,6 +22,8 @@ local walks = require("savepoint.world.walks")
 ---@class savepoint.Audit: savepoint.Diff
 ---@field skipped savepoint.Id[] Objects of which no scratch instance can be made.
 ---@field unsaved savepoint.Unsaved[] The keys of live objects that a scratch instance lacks, or differs in.
+---@field ignored { value: string, advice: string, count: integer }[] The instances among the game's entities that are
+--- no objects, which a save passes over.
 
 ---@class savepoint.Auditing
 ---@field call savepoint.Call
@@ -81,6 +88,26 @@ local function apply_to_twins(auditing)
   end
 end
 
+--- An instance of a class is most likely there to be saved.
+---@param state savepoint.State
+local function find_ignored(state)
+  local names, list, by_text = state.registry, {}, {}
+  for value in pairs(tables.set_of(entities.candidates(state) or {})) do
+    local metatable = debug.getmetatable(value)
+    local is_known = names.type_of[metatable] or (names.stand_ins or {})[value] or refs.ref_id(value)
+    if metatable and not (is_known or classes.is_class(value) or kinds.is_object(state.identity, value)) then
+      local found = { value = core.quote(value), advice = advice.for_root(value, names.classes), count = 0 }
+      local text = found.value .. found.advice
+      by_text[text] = by_text[text] or found
+      by_text[text].count = by_text[text].count + 1
+    end
+  end
+  for position, text in ipairs(tables.sorted_keys(by_text)) do
+    list[position] = by_text[text]
+  end
+  return list
+end
+
 --- The diff of the records as the world saves them and as their twins do.
 ---@param auditing savepoint.Auditing
 local function compare(auditing)
@@ -106,6 +133,7 @@ local function compare(auditing)
   end
   local result = diff({ savepoint = 1, objects = before }, { savepoint = 1, objects = after }) --[[@as savepoint.Audit]]
   result.skipped, result.unsaved = core.sorted(skipped), unsaved
+  result.ignored = find_ignored(auditing.state)
   return result
 end
 

@@ -95,7 +95,7 @@ function printing.change(change)
   return place .. describe_sides(change.from, change.to)
 end
 
----@param diff savepoint.Diff
+---@param diff savepoint.Audit or a plain diff, which lacks what an audit adds
 local function print_diff(diff)
   local changes = notation.count(#diff.changed + #diff.resources, "change")
   local summary = ("%d added, %d removed, %s"):format(#diff.added, #diff.removed, changes)
@@ -116,6 +116,9 @@ local function print_diff(diff)
     local kind, key = lost.kind and failure.label(lost.kind) or "object", notation.path({ lost.key }, 1, 1)
     local place = kind .. (key:find("^%[") and "" or ".") .. key
     return ("not saved: %s, in %s"):format(place, notation.count(lost.count, "object"))
+  end)
+  add_lines(lines, diff.ignored or {}, MOST_LINES, function(ignored)
+    return ("not saved: %s among the entities (%d): %s"):format(ignored.value, ignored.count, ignored.advice)
   end)
   if diff.skipped and diff.skipped[1] then
     lines[#lines + 1] = ("  not audited (%d): %s"):format(#diff.skipped, notation.items(diff.skipped))

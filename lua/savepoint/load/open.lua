@@ -25,6 +25,7 @@ local variants = require("savepoint.schema.variants")
 ---@field unknown_fields string[] As "Kind.field".
 ---@field dropped_links string[]
 ---@field migrations integer[] The versions whose migrations ran.
+---@field objects? integer Of a stash: how many it holds.
 ---@field with? any Of an unstash: the value that went with the stash.
 ---@field ids? table<savepoint.Id, savepoint.Id> Of an import: old to new.
 
@@ -79,7 +80,7 @@ local function read_source(load)
   load.is_binary = header and true
   if header then
     check_header(load.state, header, load.options.level)
-    load.saved, load.header = snapshots.open_binary(load.scope, source, bounds), header
+    load.saved, load.header = snapshots.open_binary(load.scope, source --[[@as string]], bounds), header
     return
   end
   local snapshot = type(source) == "string" and snapshots.parse(source, bounds) or source --[[@as savepoint.Snapshot]]

@@ -22,7 +22,8 @@ local function open(load)
   holders.look(load)
   local shelf = state.shelf --[[@as savepoint.Shelf]]
   local kinds = saved_kinds.new(state, shelf.schema)
-  load.saved, load.header = stashes.open(load.scope, shelf.box, name, load.options.limits), { schema = shelf.schema }
+  load.saved = stashes.open(load.scope, shelf.box, name, load.options.limits)
+  load.header = { schema = shelf.schema, objects = select(2, load.saved.image:counts()) - load.saved.image:counts() }
   saved_kinds.assign(kinds, load.saved)
   load.with = resources.unregistered(stashes.WITH, {})
   load.resources = { load.with }

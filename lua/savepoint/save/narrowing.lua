@@ -40,7 +40,7 @@ end
 local function add_included(snapshot, inside)
   local records, waiting, seen, any_included = {}, {}, {}, false
   for _, record in ipairs(snapshot.objects) do
-    records[record.id], any_included = record, any_included or record.included
+    records[record.id], any_included = record, any_included or record.included == true
     waiting[#waiting + 1] = inside[record.id] and record or nil
   end
   while any_included and waiting[1] do
@@ -132,7 +132,7 @@ end
 ---@param snapshot savepoint.Snapshot
 ---@param decimals integer
 local function round_floats(snapshot, decimals)
-  local scale, waiting, seen = 10 ^ decimals, { snapshot.resources }, {}
+  local scale, waiting, seen = 10 ^ decimals, { snapshot.resources, snapshot.stashes }, {}
   for _, record in ipairs(snapshot.objects) do
     waiting[#waiting + 1] = record.data
   end

@@ -12,6 +12,7 @@ local shelved = require("savepoint.save.shelved")
 local snapshots = require("savepoint.image.snapshots")
 local stash_checks = require("savepoint.world.stash_checks")
 local state_of_world = require("savepoint.world.state")
+local subtrees = require("savepoint.save.subtrees")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
 local walks = require("savepoint.world.walks")
@@ -43,6 +44,27 @@ function saving.walk(scope, state, options)
   return live
 end
 
+--- The header for a view, whose list of the gone it completes.
+---@param state savepoint.State
+---@param view savepoint.View
+---@param options savepoint.Options
+---@param kept_ids savepoint.Id[]?
+---@return savepoint.FullHeader
+local function make_header(state, view, options, kept_ids)
+  local shelf, declared, resource_count, record_count = state.shelf, schema.of(state), view.image:counts()
+  view.gone = shelf and shelved.gone(shelf, view.gone) or view.gone
+  return headers.check({
+    version = state.version,
+    level = options.level,
+    meta = options.meta,
+    schema = shelf and shelf.schema or declared.declarations,
+    fingerprint = shelf and schema.fingerprint(shelf.schema) or declared.fingerprint,
+    next_id = state.identity.next_id,
+    unclaimed = kept_ids,
+    objects = record_count - resource_count + (view.shelf and select(2, core.shelf_size(view.shelf)) or 0),
+  }, options.limits)
+end
+
 --- Everything that goes into a save.
 ---@param scope savepoint.Scope
 ---@param state savepoint.State
@@ -51,38 +73,34 @@ end
 ---@return savepoint.FullHeader
 local function capture(scope, state, options)
   stash_checks.follow_declarations(scope, state)
-  local live, declared = saving.walk(scope, state, options), schema.of(state)
-  local view, declarations, fingerprint, kept_ids = live, declared.declarations, declared.fingerprint, nil
+  local live = saving.walk(scope, state, options)
+  local view, kept_ids = live, nil
   if state.shelf then
     view, kept_ids = shelved.complete(scope, state, live, options.limits)
-    declarations, fingerprint = state.shelf.schema, schema.fingerprint(state.shelf.schema)
   end
   identity.learn(state.identity, live)
   if live.left_out[1] then
     identity.enter(state.identity, live.left_out)
   end
   view.gone = identity.gone(state.identity, live)
-  if state.shelf then
-    view.gone = shelved.gone(state.shelf, view.gone)
-  end
-  local resource_count, record_count = view.image:counts()
-  return view, headers.check({
-    version = state.version,
-    level = options.level,
-    meta = options.meta,
-    schema = declarations,
-    fingerprint = fingerprint,
-    next_id = state.identity.next_id,
-    unclaimed = kept_ids,
-    objects = record_count - resource_count + (view.shelf and select(2, core.shelf_size(view.shelf)) or 0),
-  }, options.limits)
+  return view, make_header(state, view, options, kept_ids)
 end
 
 local function take_snapshot(call, state, options)
-  local view, header = capture(call, state, options)
+  stash_checks.follow_declarations(call, state)
+  local part, bounds = options.roots and subtrees.walk(call, state, options), options.limits
+  local view, header
+  if part then
+    view, header = part.view, make_header(state, part.view, options)
+  else
+    view, header = capture(call, state, options)
+  end
   view.shelf = not (options.traits or options.kinds or options.roots) and view.shelf -- those choose among live objects
-  local bounds = options.limits
   local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, bounds), bounds)
+  for _, record in ipairs(part and snapshot.objects or {}) do
+    record.parent = record.parent or part.parents[record.id]
+  end
+  snapshot.roots = part and part.roots or snapshot.roots
   return narrow(state, snapshot, view.image, options)
 end
 

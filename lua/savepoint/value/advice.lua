@@ -99,6 +99,9 @@ local function for_userdata(value)
   if not (type(value) == "userdata" and core.class_name(value) and is_love(value, "Object")) then
     return "register a type with encode and decode for it, or register it as a constant"
   end
+  if is_love(value, "Contact") then
+    return "it lasts only until the next step of its World, so leave it out"
+  end
   for _, type_name in ipairs(LOVE_STATE) do
     if is_love(value, type_name) then
       return 'call require("savepoint.love").register(world), or register it as a constant'

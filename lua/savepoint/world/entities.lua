@@ -2,6 +2,7 @@
 
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
+local kinds = require("savepoint.world.kinds")
 
 local MAY_BE_OBJECT = { table = true, userdata = true }
 
@@ -45,19 +46,11 @@ function entities.candidates(state)
   return list
 end
 
----@param who savepoint.Identity
----@param value any
----@return boolean
-function entities.is_object(who, value)
-  local has_kind = core.kind_of(who, value) ~= who.no_kind
-  return (has_kind or core.own_hook(value, "get_save_data") ~= nil) and not who.classes[value]
-end
-
 ---@param state savepoint.State
 ---@param object any
 ---@return boolean
 function entities.has(state, object)
-  if not (state.defaults.entities and MAY_BE_OBJECT[type(object)] and entities.is_object(state.identity, object)) then
+  if not (state.defaults.entities and kinds.is_object(state.identity, object)) then
     return false
   end
   local found = fetch(state)

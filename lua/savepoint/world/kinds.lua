@@ -176,6 +176,7 @@ function kinds.register(state, name, spec)
     new_takes_data = spec.new and takes_data(spec.new),
     allocate = spec.class and classes.allocator(spec.class),
     validate = spec.validate,
+    nodes = {},
   }
   kind.blank_metatable = not (kind.new or kind.allocate) and kind.metatable or nil
   for hook in pairs(kinds.HOOK_RULES) do

@@ -3,6 +3,7 @@
 local core = require("savepoint.core")
 local entities = require("savepoint.world.entities")
 local identity = require("savepoint.world.identity")
+local kinds = require("savepoint.world.kinds")
 local roots = require("savepoint.world.roots")
 local tables = require("savepoint.base.tables")
 
@@ -54,7 +55,7 @@ end
 function members.roots(state)
   local list, candidates = tables.merge(roots.list(state.roots)), entities.candidates(state)
   return candidates and roots.new(tables.append(list, tables.filter(candidates, function(value)
-    return entities.is_object(state.identity, value)
+    return kinds.is_object(state.identity, value)
   end))).list or list
 end
 

@@ -48,7 +48,7 @@ function resources.register(state, name, value, hooks)
   kind_data.use_all_fields(resource, hooks.skip, classes.library_keys(is_instance and class or nil))
   kind_data.declare(state.registry, resource, hooks.fields)
   state.resources[registry.add_resource(state.registry, call, name, value, hooks.was) or name] = nil
-  state.resources[name], state.schema = variants.compile(resource), nil
+  state.resources[name], state.schema = variants.compile(resource) --[[@as savepoint.Resource]], nil
 end
 
 --- A plain table that one call saves or loads as if it were a resource.

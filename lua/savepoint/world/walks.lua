@@ -14,6 +14,7 @@ local scopes = require("savepoint.base.scopes")
 ---@field includes? boolean It takes every linked object that can be spawned. Default: whether the world does.
 ---@field alone? boolean It includes nothing at all.
 ---@field complaints? savepoint.Complaint[] It adds to these what it would have refused, and goes on.
+---@field shallow? boolean It finds the roots' children, and does not look into those.
 ---@field generates? boolean It gives IDs to the objects that have none.
 ---@field limits? savepoint.Limits Without these the walk is lenient: it refuses nothing, holds by reference what
 --- cannot be saved, and passes over a hook that raises.
@@ -54,6 +55,7 @@ function walks.walk(scope, state, request, who)
     is_whole = not request.roots,
     resources = request.resources,
     generates = request.generates,
+    shallow = request.shallow,
     complaints = request.complaints,
     limits = request.limits or limits.NONE,
     lenient = not request.limits,
