@@ -249,4 +249,11 @@ function notation.record(record)
   return (record.kind and notation.name(record.kind) or "object") .. " " .. core.quote(record.id)
 end
 
+--- ` (in stash "mine")`, to follow a stashed record's name; nothing for a live one.
+---@param record savepoint.Record
+---@return string
+function notation.in_stash(record)
+  return record.stash and (" (in stash %s)"):format(core.quote(record.stash)) or ""
+end
+
 return notation

@@ -3,12 +3,14 @@
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local notation = require("savepoint.inspect.notation")
+local shelves = require("savepoint.world.shelves")
+local stash_list = require("savepoint.inspect.stash_list")
 local tables = require("savepoint.base.tables")
 
 local MOST_LINES = 40
 local MOST_DROPPED_LINKS = 10
 local REPORT_VALUES =
-  { "name", "saved_at", "fingerprint", "meta", "ids", "recovered_from", "recovered_because", "set_aside" }
+  { "name", "saved_at", "fingerprint", "meta", "with", "ids", "recovered_from", "recovered_because", "set_aside" }
 local REPORT_LISTS = {
   "spawned", "removed", "kept", "skipped", "unknown_kinds", "unknown_types", "unknown_fields", "migrations",
   "dropped_links",
@@ -52,7 +54,14 @@ function printing.record(record)
     return core.quote(record)
   end
   local owner = record.parent and " in " .. core.quote(record.parent) or ""
-  return ("%s%s %s"):format(notation.record(record), owner, notation.value(record.data or {}))
+  local data = notation.value(record.data or {})
+  return ("%s%s%s %s"):format(notation.record(record), owner, notation.in_stash(record), data)
+end
+
+---@param stash savepoint.StashSummary
+local function describe_stash(stash)
+  local with = rawequal(stash.with, nil) and "" or ", with " .. notation.value(stash.with)
+  return ("stash %s: %s%s"):format(core.quote(stash.name), notation.count(stash.objects, "object"), with)
 end
 
 ---@param snapshot savepoint.Snapshot
@@ -65,6 +74,7 @@ local function print_snapshot(snapshot)
   add_lines(lines, tables.sorted_keys(resources), MOST_LINES, function(name)
     return ("resource %s %s"):format(core.quote(name), notation.value(resources[name]))
   end)
+  add_lines(lines, stash_list(snapshot), MOST_LINES, describe_stash)
   return table.concat(lines, "\n")
 end
 
@@ -95,9 +105,23 @@ function printing.change(change)
   return place .. describe_sides(change.from, change.to)
 end
 
+--- `+ stash "mine"`, `- stash "mine"` or `~ stash "mine": with[1]: 5 -> 4`.
+---@param change savepoint.Change
+---@return string
+function printing.stash_change(change)
+  local name = "stash " .. core.quote(change.id)
+  if change.trait then
+    return ("~ %s: %s"):format(name, printing.change(change))
+  elseif not change.to then
+    return "- " .. name
+  end
+  return "+ " .. name .. (rawequal(change.to.with, nil) and "" or " with " .. notation.value(change.to.with))
+end
+
 ---@param diff savepoint.Audit or a plain diff, which lacks what an audit adds
 local function print_diff(diff)
-  local changes = notation.count(#diff.changed + #diff.resources, "change")
+  local stashes = diff.stashes or {}
+  local changes = notation.count(#diff.changed + #diff.resources + #stashes, "change")
   local summary = ("%d added, %d removed, %s"):format(#diff.added, #diff.removed, changes)
   local lines = { "diff: " .. (diff.same and "no differences" or summary) }
   add_lines(lines, diff.added, MOST_LINES, function(record)
@@ -112,6 +136,7 @@ local function print_diff(diff)
   add_lines(lines, diff.resources, MOST_LINES, function(change)
     return ("~ resource %s: %s"):format(core.quote(change.id), printing.change(change))
   end)
+  add_lines(lines, stashes, MOST_LINES, printing.stash_change)
   add_lines(lines, diff.unsaved or {}, MOST_LINES, function(lost)
     local kind, key = lost.kind and failure.label(lost.kind) or "object", notation.path({ lost.key }, 1, 1)
     local place = kind .. (key:find("^%[") and "" or ".") .. key
@@ -126,12 +151,12 @@ local function print_diff(diff)
   return table.concat(lines, "\n")
 end
 
---- What a save or a load returns; or a file's header, which has no lists.
+--- What a save, a load or a stash returns; or a file's header, which has no lists.
 ---@param report table
 local function print_report(report)
   local title = "header"
   if report.dropped_links then
-    title = report.spawned and "load report" or "save report"
+    title = report.spawned and "load report" or report.removed and "stash report" or "save report"
   end
   local objects = report.objects and notation.count(report.objects, "object") or ""
   local bytes = report.bytes and notation.count(report.bytes, "byte") or ""
@@ -164,6 +189,8 @@ function printing.world(state)
     local names = tables.sorted_keys(state[sort])
     lines[#lines + 1] = names[1] and ("  %s: %s"):format(sort, notation.items(names)) or nil
   end
+  local stashes = shelves.names(state.shelf)
+  lines[#lines + 1] = stashes[1] and ("  stashes (%d): %s"):format(#stashes, notation.items(stashes)) or nil
   return table.concat(lines, "\n")
 end
 
