@@ -1,4 +1,4 @@
--- Objects and resources as a Graphviz graph. Nodes are named by number, so a save's text stands only in labels.
+-- Objects, resources and stashes as a Graphviz graph. Nodes are named by number, so a save's text stands only in labels.
 
 local core = require("savepoint.core")
 local output = require("savepoint.cli.output")
@@ -14,10 +14,9 @@ local function label(text)
   return 'label="' .. text:gsub('[\\"]', "\\%0"):gsub("&", "&amp;") .. '"'
 end
 
----@param rows savepoint.Row[]
----@param resources savepoint.Node[]
+---@param sections savepoint.Section[]
 ---@param is_partial boolean
-return function(rows, resources, is_partial)
+return function(sections, is_partial)
   local shown, numbers, count = {}, {}, 0
   local function add_node(key, text, style)
     count = count + 1
@@ -28,17 +27,29 @@ return function(rows, resources, is_partial)
     shown[#shown + 1] = node
     add_node(node, node.name, style .. (node.flaws[1] and ", color=red" or ""))
   end
+  local function add_section(section)
+    for _, row in ipairs(section.rows) do
+      add_shown(row.node, row.node.record.included and ", style=rounded" or "")
+      if row.depth > 0 then
+        output.line(("  n%d -> n%d;"):format(numbers[row.node.parent], count))
+      end
+    end
+    for _, node in ipairs(section.resources) do
+      add_shown(node, ", shape=note")
+    end
+  end
 
   output.line("digraph save {")
   output.line('  rankdir=LR; node [shape=box, fontname="sans-serif"]; edge [fontname="sans-serif", fontsize=10];')
-  for _, row in ipairs(rows) do
-    add_shown(row.node, row.node.record.included and ", style=rounded" or "")
-    if row.depth > 0 then
-      output.line(("  n%d -> n%d;"):format(numbers[row.node.parent], count))
+  for position, section in ipairs(sections) do
+    if section.stash then
+      output.line(("  subgraph cluster_%d { style=filled; color=gray92;"):format(position))
+      add_shown(section.stash, ", shape=folder")
     end
-  end
-  for _, node in ipairs(resources) do
-    add_shown(node, ", shape=note")
+    add_section(section)
+    if section.stash then
+      output.line("  }")
+    end
   end
   for _, node in ipairs(shown) do
     for _, link in ipairs(node.links) do
@@ -46,7 +57,7 @@ return function(rows, resources, is_partial)
       if not link.owns then
         if not numbers[target] then
           local colour = (link.to or is_partial) and "gray40" or "red"
-          local name = link.to and link.to.name or core.quote(link.id) .. " (not in the save)"
+          local name = link.to and link.to.full_name or core.quote(link.id) .. " (not in the save)"
           add_node(target, name, (", style=dashed, color=%s, fontcolor=%s"):format(colour, colour))
         end
         local pattern = "  n%d -> n%d [%s, style=dashed, color=blue, fontcolor=blue];"

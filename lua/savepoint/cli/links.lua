@@ -10,6 +10,7 @@ local refs = require("savepoint.value.refs")
 ---@field trait any The key of the save data that it is under.
 ---@field path string
 ---@field is_weak? boolean
+---@field is_required? boolean Its field is declared, and cannot be empty.
 ---@field owns? boolean
 
 local TYPED = core.metatables.typed
@@ -38,12 +39,19 @@ local function push_entries(holder, declared, depth, waiting, weak)
   for position = #entries, 1, -1 do
     local entry = entries[position]
     entry.declared = type(declared) == "table" and (declared.fields and declared.fields[entry.key] or declared.of)
-    entry.is_weak = weak and weak.values
+    entry.is_weak, entry.is_field = weak and weak.values, type(declared) == "table" and declared.fields ~= nil
     waiting[#waiting + 1] = entry
     if type(entry.key) == "table" then
       waiting[#waiting + 1] = { key = entry.key, value = entry.key, depth = depth, is_weak = weak and weak.keys }
     end
   end
+end
+
+--- A declaration may be just its type's name.
+---@param entry table
+local function is_required(entry)
+  local declared = entry.is_field and entry.declared
+  return declared == "link" or type(declared) == "table" and declared.type == "link" and not declared.optional
 end
 
 ---@param data table
@@ -62,8 +70,8 @@ return function(data, fields, seen)
     value = getmetatable(value) == TYPED and value.value or value
     if refs.ref_id(value) then
       local is_weak = entry.is_weak or type(entry.declared) == "table" and entry.declared.weak
-      local path = notation.path(keys, 1, depth)
-      table.insert(links, { id = refs.ref_id(value), trait = keys[1], path = path, is_weak = is_weak })
+      local link = { id = refs.ref_id(value), trait = keys[1], path = notation.path(keys, 1, depth), is_weak = is_weak }
+      links[#links + 1], link.is_required = link, not is_weak and is_required(entry)
     elseif seen[value] then
       shares = true
     elseif type(value) == "table" and not notation.is_name(value) then

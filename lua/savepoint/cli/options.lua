@@ -12,6 +12,13 @@ function options.ignore_checksum(parser)
   parser:flag("--ignore-checksum", "Try to read a damaged body. Some of its values will be wrong.")
 end
 
+--- Adds the options that places.lua reads.
+---@param parser any
+function options.places(parser)
+  parser:option("--stash", "Only this stash. May be repeated."):argname("<name>"):count("*")
+  parser:flag("--live", "Only what is in no stash; with --stash, that too.")
+end
+
 --- Adds an option that takes a whole number.
 ---@param parser any
 ---@param name string

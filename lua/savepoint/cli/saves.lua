@@ -5,6 +5,7 @@ local failure = require("savepoint.base.failure")
 local headers = require("savepoint.image.headers")
 local limits = require("savepoint.base.limits")
 local output = require("savepoint.cli.output")
+local salvage = require("savepoint.cli.salvage")
 local snapshots = require("savepoint.image.snapshots")
 
 ---@class savepoint.OpenedSave
@@ -20,39 +21,30 @@ local snapshots = require("savepoint.image.snapshots")
 
 -- The game may have raised any of its limits.
 local BOUNDS = limits.NONE
-local CHECKSUM_SIZE = 4
--- The magic number, the format, the flags and three sizes.
-local LEAD = "^......" .. ("[\128-\255]*."):rep(3) .. "()"
 
 local saves = {}
-
---- A binary save with the checksum that its body now has.
----@param bytes string
-local function with_fitting_checksum(bytes)
-  local body_start = bytes:match(LEAD) + #(core.header(bytes, BOUNDS.bytes) or "") + CHECKSUM_SIZE
-  local checksum = core.hash(bytes:sub(body_start, -CHECKSUM_SIZE - 1)):sub(-2 * CHECKSUM_SIZE)
-  return bytes:sub(1, -CHECKSUM_SIZE - 1) .. checksum:gsub("..", function(digits)
-    return string.char(tonumber(digits, 16))
-  end):reverse()
-end
 
 --- What has the shape of records and resources in JSON that may be no valid snapshot.
 ---@param parsed table
 ---@return savepoint.Snapshot
 local function make_out(parsed)
-  local records, resources = {}, {}
+  local records, resources, stashes = {}, {}, {}
   for _, record in next, type(parsed.objects) == "table" and parsed.objects or {} do
     if type(record) == "table" and core.to_id(record.id) then
       local data = type(record.data) == "table" and record.data or {}
       local id, kind, parent = core.to_id(record.id), core.to_id(record.kind), core.to_id(record.parent)
       records[#records + 1] = { id = id, kind = kind, parent = parent, data = data }
       records[#records].included = record.included == true or nil
+      records[#records].stash = type(record.stash) == "string" and record.stash or nil
     end
   end
   for name, data in next, type(parsed.resources) == "table" and parsed.resources or {} do
     resources[name] = type(data) == "table" and data or nil
   end
-  return { savepoint = 1, objects = core.sorted(records, "id"), resources = resources }
+  for name, info in next, type(parsed.stashes) == "table" and parsed.stashes or {} do
+    stashes[name] = type(name) == "string" and type(info) == "table" and { with = info.with } or nil
+  end
+  return { savepoint = 1, objects = core.sorted(records, "id"), resources = resources, stashes = stashes }
 end
 
 --- Also true where a mistake in an editor has spoilt one of the two keys that make JSON a world.
@@ -71,10 +63,9 @@ local function fill(save, ignores_checksum)
   local head = core.header(bytes, BOUNDS.bytes)
   save.format = head == nil and "json" or "binary"
   if ignores_checksum and head ~= nil then
-    bytes = with_fitting_checksum(bytes)
-    if bytes ~= save.bytes then
-      output.complain(save.path .. ": the body is damaged, so whatever is read from it may be wrong")
-    end
+    bytes = salvage(bytes, function(warning)
+      output.complain(save.path .. ": " .. warning)
+    end)
   end
   if head then
     save.header = headers.read(bytes, BOUNDS)

@@ -78,24 +78,24 @@ local function add_descendants(picked)
 end
 
 --- The chosen objects, each followed by those that it owns.
----@param graph savepoint.Graph
+---@param objects savepoint.Node[]
 ---@param given { id: string[], kind: string[], depth: integer? }
 ---@return savepoint.Row[]
-return function(graph, given)
+return function(objects, given)
   local ids = {}
   for position, name in ipairs(given.id) do
-    ids[position] = complete_id(graph.objects, name)
+    ids[position] = complete_id(objects, name)
   end
-  local by_id = ids[1] and pick(graph.objects, "id", ids)
-  local by_kind = given.kind[1] and pick(graph.objects, "kind", given.kind)
+  local by_id = ids[1] and pick(objects, "id", ids)
+  local by_kind = given.kind[1] and pick(objects, "kind", given.kind)
   add_descendants(by_id or {})
   local function is_chosen(node)
     return node and (not by_id or by_id[node]) and (not by_kind or by_kind[node])
   end
 
   local rows, waiting = {}, {}
-  for position = #graph.objects, 1, -1 do
-    local node = graph.objects[position]
+  for position = #objects, 1, -1 do
+    local node = objects[position]
     waiting[#waiting + 1] = is_chosen(node) and not is_chosen(node.parent) and { node = node, depth = 0 } or nil
   end
   while waiting[1] do

@@ -72,6 +72,13 @@ local function print_links(indent, lines, is_full)
   end
 end
 
+--- A name needs its stash only where that is not the one at hand.
+---@param viewer savepoint.Node
+---@param node savepoint.Node
+local function name_from(viewer, node)
+  return node.record.stash == viewer.record.stash and node.name or node.full_name
+end
+
 ---@class savepoint.TreeOptions
 ---@field full boolean
 ---@field depth? integer
@@ -91,7 +98,7 @@ local function print_node(node, lead, note, indent, options)
   local lines = {}
   for _, link in ipairs(node.links) do
     if not link.owns and (link.to or options.is_partial) then
-      local target = link.to and link.to.name or core.quote(link.id)
+      local target = link.to and name_from(node, link.to) or core.quote(link.id)
       lines[#lines + 1] = ("%s -> %s%s"):format(link.path, target, link.is_weak and " (weak)" or "")
     end
   end
@@ -102,7 +109,7 @@ local function print_node(node, lead, note, indent, options)
   end
 end
 
---- The links that come into the rows from objects and resources that are not among them.
+--- The links that come into the rows from whatever is not shown with them.
 ---@param graph savepoint.Graph
 ---@param rows savepoint.Row[]
 ---@return table<savepoint.Node, string[]>
@@ -113,21 +120,25 @@ function tree.links_into(graph, rows)
   end
   for _, node in ipairs(graph.nodes) do
     for _, link in ipairs(not lines[node] and node.links or {}) do
-      if lines[link.to] and not link.owns then
-        table.insert(lines[link.to], ("<- %s %s"):format(node.name, link.path))
+      local is_shown_above = link.to and node.is_stash and node.record.stash == link.to.record.stash
+      if lines[link.to] and not (link.owns or is_shown_above) then
+        table.insert(lines[link.to], ("<- %s %s"):format(name_from(link.to, node), link.path))
       end
     end
   end
   return lines
 end
 
----@param rows savepoint.Row[]
----@param resources savepoint.Node[]
+--- A stash's objects stand behind a bar, under its name.
+---@param section savepoint.Section
 ---@param options savepoint.TreeOptions
-function tree.print(rows, resources, options)
-  local stems = { [0] = "" }
-  for _, row in ipairs(rows) do
-    local node, depth, lead, note = row.node, row.depth, "", ""
+function tree.print(section, options)
+  local stems = { [0] = section.stash and "┆ " or "" }
+  if section.stash then
+    print_node(section.stash, "", "", paint("dim", stems[0] .. " "), options)
+  end
+  for _, row in ipairs(section.rows) do
+    local node, depth, lead, note = row.node, row.depth, stems[0], ""
     if depth > DEEPEST_INDENT then
       stems[depth] = stems[DEEPEST_INDENT]
       lead = ("%s(depth %d) "):format(stems[depth], depth)
@@ -144,7 +155,7 @@ function tree.print(rows, resources, options)
     local indent = stems[depth] .. (row.inside > 0 and not is_cut and "│  " or "   ")
     print_node(node, paint("dim", lead), note, paint("dim", indent), options)
   end
-  for _, node in ipairs(resources) do
+  for _, node in ipairs(section.resources) do
     print_node(node, "", "", "   ", options)
   end
 end

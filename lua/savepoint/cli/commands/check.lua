@@ -19,13 +19,14 @@ local MOST_LINES = 20
 
 local check = {
   summary = "Look for damage and broken structure.",
-  details = "With --game, make every check that the game's load would. Exits with 1 if any file fails.",
+  details = "With --game, make every check that the game's load would, in each stash too. "
+    .. "Exits with 1 if any file fails.",
 }
 
 function check.declare(parser)
   parser:argument("file", "Saves, binary or JSON."):args("+")
   parser:option("--game", "A Lua file that returns the game's world."):argname("<game.lua>")
-  parser:flag("--strict", "Fail on warnings too: whatever a load would skip or drop, or has no type for.")
+  parser:flag("--strict", "Fail on warnings too: what a load or unstash would skip or drop, or has no type for.")
   options.json(parser)
 end
 
@@ -38,7 +39,7 @@ local function check_structure(finding, save)
   end
   for _, node in ipairs(graph.nodes) do
     for _, flaw in ipairs(node.flaws) do
-      table.insert(flaw.is_warning and finding.warnings or finding.errors, node.name .. ": " .. flaw.text)
+      table.insert(flaw.is_warning and finding.warnings or finding.errors, node.full_name .. ": " .. flaw.text)
     end
   end
   finding.code = finding.code or finding.errors[1] and "invalid"
@@ -49,7 +50,8 @@ end
 ---@param world savepoint.World
 ---@param is_strict boolean?
 local function check_with_game(finding, save, world, is_strict)
-  local report, message, code = world:check(save.bytes, { unknown_types = is_strict and "error" or nil })
+  local how = { stashes = true, unknown_types = is_strict and "error" or nil }
+  local report, message, code = world:check(save.bytes, how)
   if not report then
     finding.errors[1], finding.code = output.one_line(message), code
     return

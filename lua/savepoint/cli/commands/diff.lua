@@ -6,9 +6,11 @@ local printing = require("savepoint.inspect.printing")
 local savepoint = require("savepoint")
 local saves = require("savepoint.cli.saves")
 
+local COLOURS = { ["+"] = "green", ["-"] = "red", ["~"] = "yellow" }
+
 local diff = {
   summary = "Compare two saves, of either format.",
-  details = "Objects, resources, the version and the level count; meta and the time of saving do not. "
+  details = "Objects, resources, stashes, the version and the level count; meta and the time of saving do not. "
     .. "Exits with 0 if they are the same, 1 if they differ, and 2 on trouble.",
 }
 
@@ -28,7 +30,7 @@ end
 local function print_result(result, earlier, is_plain)
   local names = {}
   for _, record in ipairs(earlier.objects) do
-    names[record.id] = notation.record(record)
+    names[record.id] = notation.record(record) .. notation.in_stash(record)
   end
   local function print_change(name, change)
     output.line(output.paint("yellow", "~ " .. name) .. printing.change(change))
@@ -48,6 +50,10 @@ local function print_result(result, earlier, is_plain)
   for _, change in ipairs(result.resources) do
     print_change(is_plain and "" or ("resource %s: "):format(core.quote(change.id)), change)
   end
+  for _, change in ipairs(result.stashes or {}) do
+    local line = printing.stash_change(change)
+    output.line(output.paint(COLOURS[line:sub(1, 1)], line))
+  end
 end
 
 function diff.run(given)
@@ -66,7 +72,7 @@ function diff.run(given)
     end
   end
   if given.json then
-    output.mark_lists(result, "header", "added", "removed", "changed", "resources")
+    output.mark_lists(result, "header", "added", "removed", "changed", "resources", "stashes")
     output.json(result)
   else
     print_result(result, a, first.is_plain)

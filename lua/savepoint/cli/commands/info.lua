@@ -4,6 +4,7 @@ local notation = require("savepoint.inspect.notation")
 local options = require("savepoint.cli.options")
 local output = require("savepoint.cli.output")
 local saves = require("savepoint.cli.saves")
+local stash_list = require("savepoint.inspect.stash_list")
 local tables = require("savepoint.base.tables")
 
 local ROOM = 200
@@ -34,6 +35,10 @@ local function make_report(save)
         report.kinds[record.kind] = (report.kinds[record.kind] or 0) + 1
       end
     end
+    for _, stash in ipairs(stash_list(save.snapshot)) do
+      report.stashes = report.stashes or {}
+      report.stashes[stash.name], report.stashed = stash.objects, (report.stashed or 0) + stash.objects
+    end
   end
   return report
 end
@@ -56,8 +61,10 @@ local function print_report(report)
   add("partial", report.partial, notation.items)
   add("objects", report.objects, core.quote)
   add("included", report.included, core.quote)
+  add("stashed", report.stashed, core.quote)
   add("kinds", report.kinds, notation.items)
   add("resources", report.resources, notation.items)
+  add("stashes", report.stashes, notation.items)
   add(report.code, report.error and output.paint("red", output.one_line(report.error)), tostring)
   output.columns(rows)
 end

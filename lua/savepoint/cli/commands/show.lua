@@ -1,3 +1,4 @@
+local choose_places = require("savepoint.cli.places")
 local choose_rows = require("savepoint.cli.selection")
 local failure = require("savepoint.base.failure")
 local make_graph = require("savepoint.cli.graph")
@@ -7,7 +8,14 @@ local output = require("savepoint.cli.output")
 local print_dot = require("savepoint.cli.dot")
 local printing = require("savepoint.inspect.printing")
 local saves = require("savepoint.cli.saves")
+local tables = require("savepoint.base.tables")
 local tree = require("savepoint.cli.tree")
+
+--- What is shown of the live world, or of one stash.
+---@class savepoint.Section
+---@field stash? savepoint.Node
+---@field rows savepoint.Row[]
+---@field resources savepoint.Node[]
 
 local show = {
   summary = "Show a save's objects as a tree, with their links.",
@@ -19,6 +27,7 @@ function show.declare(parser)
   local about_id = "Only this object, what it owns, and the links to them. A UUID's start will do. May be repeated."
   parser:option("--id", about_id):count("*")
   parser:option("--kind", "Only objects of this kind. May be repeated."):count("*")
+  options.places(parser)
   options.whole(parser, "--depth", "Go at most this many owners down.", 0)
   options.ignore_checksum(parser)
   parser:mutex(
@@ -28,23 +37,60 @@ function show.declare(parser)
   )
 end
 
---- Narrows the snapshot to the rows. It says that it is partial, so restoring it would remove nothing.
+--- Narrows the snapshot to the sections. It says that it is partial, so restoring it would remove nothing.
 ---@param snapshot savepoint.Snapshot
----@param rows savepoint.Row[]
-local function narrow(snapshot, rows)
-  local roots, records, tops, is_shown = {}, {}, {}, {}
-  for _, row in ipairs(rows) do
-    is_shown[row.node.record.id] = true
-    tops[#tops + 1] = row.depth == 0 and row.node.record.id or nil
+---@param sections savepoint.Section[]
+local function narrow(snapshot, sections)
+  local tops, is_shown, stashes = {}, {}, {}
+  local function shown_among(ids)
+    return tables.filter(ids or {}, function(id)
+      return is_shown[id]
+    end)
   end
-  for _, record in ipairs(snapshot.objects) do
-    records[#records + 1] = is_shown[record.id] and record or nil
+  for _, section in ipairs(sections) do
+    for _, row in ipairs(section.rows) do
+      is_shown[row.node.record.id] = true
+      tops[#tops + 1] = row.depth == 0 and row.node.record.id or nil
+    end
+    local name = section.stash and section.stash.record.stash
+    if name then
+      stashes[name] = snapshot.stashes[name]
+      stashes[name].roots = shown_among(stashes[name].roots)
+    end
   end
-  for _, id in ipairs(snapshot.roots or {}) do
-    roots[#roots + 1] = is_shown[id] and id or nil
-  end
-  snapshot.objects, snapshot.roots, snapshot.resources = records, roots, {}
+  snapshot.objects = tables.filter(snapshot.objects, function(record)
+    return is_shown[record.id]
+  end)
+  snapshot.roots, snapshot.stashes = shown_among(snapshot.roots), next(stashes) and stashes
   snapshot.partial = { roots = tops, traits = snapshot.partial and snapshot.partial.traits }
+end
+
+--- The live world comes first. A stash is left out if objects were picked, and none of them is in it.
+---@param graph savepoint.Graph
+---@param given table
+---@param is_wanted fun(stash: string?): boolean
+---@return savepoint.Section[]
+---@return savepoint.Row[] rows those of them all
+local function choose_sections(graph, given, is_wanted)
+  local is_picked = given.id[1] or given.kind[1]
+  local function is_in_wanted_place(node)
+    return is_wanted(node.record.stash)
+  end
+  local rows, rows_in = choose_rows(tables.filter(graph.objects, is_in_wanted_place), given), {}
+  for _, row in ipairs(rows) do
+    local place = row.node.record.stash or false
+    rows_in[place] = rows_in[place] or {}
+    table.insert(rows_in[place], row)
+  end
+  local resources = is_wanted(nil) and not is_picked and graph.resources or {}
+  local sections = { { rows = rows_in[false] or {}, resources = resources } }
+  for _, stash in ipairs(tables.filter(graph.stashes, is_in_wanted_place)) do
+    local inside = rows_in[stash.record.stash]
+    if inside or not is_picked then
+      sections[#sections + 1] = { stash = stash, rows = inside or {}, resources = {} }
+    end
+  end
+  return sections, rows
 end
 
 ---@param save savepoint.OpenedSave
@@ -56,33 +102,41 @@ local function print_headline(save)
   end
 end
 
+---@param given table
+local function is_narrowed(given)
+  return given.id[1] or given.kind[1] or given.stash[1]
+end
+
 ---@param save savepoint.OpenedSave
 ---@param given table
 local function show_world(save, given)
-  local snapshot, is_picked = saves.as_snapshot(save), given.id[1] or given.kind[1]
-  if given.json and not (is_picked or given.depth) then
+  local snapshot = saves.as_snapshot(save)
+  if given.json and not (is_narrowed(given) or given.depth or given.live and snapshot.stashes) then
     return output.json(saves.contents(save))
   end
   local graph = make_graph(snapshot)
-  local rows, resources = choose_rows(graph, given), is_picked and {} or graph.resources
+  local sections, rows = choose_sections(graph, given, choose_places(snapshot, given))
   local is_partial = snapshot.partial ~= nil
   if given.json then
-    narrow(snapshot, rows)
+    narrow(snapshot, sections)
+    snapshot.resources = given.live and sections[1].resources[1] and snapshot.resources or {}
     output.json(snapshot)
   elseif given.dot then
-    print_dot(rows, resources, is_partial)
+    print_dot(sections, is_partial)
   else
-    local links_to = given.id[1] and tree.links_into(graph, rows) or {}
+    local links_to = (given.id[1] or given.stash[1]) and tree.links_into(graph, rows) or {}
     print_headline(save)
     local how = { full = given.full, depth = given.depth, is_partial = is_partial, links_to = links_to }
-    tree.print(rows, resources, how)
+    for _, section in ipairs(sections) do
+      tree.print(section, how)
+    end
   end
 end
 
 function show.run(given)
   notation.remember_keys()
   local save = saves.open(given.file, given.ignore_checksum)
-  if save.is_plain and not (given.json or given.dot or given.id[1] or given.kind[1]) then
+  if save.is_plain and not (given.json or given.dot or is_narrowed(given)) then
     tree.print_value(save.value)
   elseif not save.problem or save.snapshot and not given.json then
     show_world(save, given)

@@ -1,3 +1,4 @@
+local choose_places = require("savepoint.cli.places")
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local limits = require("savepoint.base.limits")
@@ -5,6 +6,9 @@ local notation = require("savepoint.inspect.notation")
 local options = require("savepoint.cli.options")
 local output = require("savepoint.cli.output")
 local saves = require("savepoint.cli.saves")
+local scopes = require("savepoint.base.scopes")
+local snapshots = require("savepoint.image.snapshots")
+local stash_list = require("savepoint.inspect.stash_list")
 local tables = require("savepoint.base.tables")
 
 ---@class savepoint.Share
@@ -22,13 +26,15 @@ local BAR_WIDTH = 24
 local EIGHTHS = { [0] = "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
 
 local size = {
-  summary = "Show which kinds and fields take the bytes.",
-  details = "Each field is encoded by itself, in binary and uncompressed, so the figures are estimates.",
+  summary = "Show which kinds, fields and stashes take the bytes.",
+  details = "Each field is encoded by itself, in binary and uncompressed, so the figures are estimates. "
+    .. "Those of stashes are exact.",
 }
 
 function size.declare(parser)
   parser:argument("file", "A save, binary or JSON.")
-  options.whole(parser, "--top", "Fields to show of each kind.", 0):default("8")
+  options.whole(parser, "--top", "Fields to show of each kind, and stashes to show.", 0):default("8")
+  options.places(parser)
   options.json(parser)
 end
 
@@ -91,12 +97,34 @@ local function measure(name, records, seen)
   return { name = name, bytes = bytes, fields = ranked }
 end
 
+--- What each stash takes of a binary file; for JSON, what it would take.
+---@param scope savepoint.Scope
 ---@param save savepoint.OpenedSave
+---@param stashes savepoint.StashSummary[]
 ---@return savepoint.Share[]
-local function find_shares(save)
+local function measure_stashes(scope, save, stashes)
+  local shares = {}
+  local view = save.format == "binary" and snapshots.open_binary(scope, save.bytes, limits.NONE)
+    or snapshots.to_view(scope, save.snapshot, nil, limits.NONE)
+  for position, stash in ipairs(stashes) do
+    local frame = core.stash_frame(view.shelf --[[@as savepoint.ShelfBox]], stash.name)
+    shares[position] = { name = stash.name, objects = stash.objects, bytes = #frame }
+  end
+  return shares
+end
+
+--- It spoils the save's snapshot.
+---@param save savepoint.OpenedSave
+---@param is_wanted fun(stash: string?): boolean
+---@param stashes savepoint.StashSummary[]
+---@return savepoint.Share[]
+local function find_shares(save, is_wanted, stashes)
   local snapshot, shares, by_kind = saves.as_snapshot(save), {}, {}
-  local seen = {}
-  for _, record in ipairs(snapshot.objects) do
+  local seen, withs = {}, {}
+  local records = tables.filter(snapshot.objects, function(record)
+    return is_wanted(record.stash)
+  end)
+  for _, record in ipairs(records) do
     local kind = record.kind and notation.name(record.kind) or "(no kind)"
     by_kind[kind] = by_kind[kind] or {}
     record.data[ID] = record.id
@@ -106,11 +134,15 @@ local function find_shares(save)
     shares[position] = measure(kind, by_kind[kind], seen)
     shares[position].objects = #by_kind[kind]
   end
-  for _, name in ipairs(tables.sorted_keys(snapshot.resources)) do
+  for _, stash in ipairs(stashes) do
+    withs[#withs + 1] = stash.with ~= nil and { with = stash.with } or nil
+  end
+  shares[#shares + 1] = withs[1] and measure("(stashes)", withs, seen) or nil
+  for _, name in ipairs(tables.sorted_keys(is_wanted(nil) and snapshot.resources or {})) do
     local title = save.is_plain and "(value)" or "resource " .. core.quote(name)
     shares[#shares + 1] = measure(title, { snapshot.resources[name] }, seen)
   end
-  if save.snapshot then
+  if save.snapshot and is_wanted(nil) then
     shares[#shares + 1] = measure("(header)", { { meta = snapshot.meta, schema = snapshot.schema } }, seen)
   end
   return shares
@@ -147,18 +179,43 @@ local function print_shares(shares, total, top)
   output.columns(rows, { [2] = true, [3] = true, [4] = true })
 end
 
+---@param save savepoint.OpenedSave
+---@param stashes savepoint.Share[]
+---@param total integer
+---@param top integer
+local function print_stashes(save, stashes, total, top)
+  local all = { name = "stashes", objects = 0, bytes = total, fields = {} }
+  for position, stash in ipairs(stashes) do
+    all.objects = all.objects + stash.objects
+    all.fields[position] = tables.merge(stash, { name = notation.value(stash.name) })
+  end
+  output.line("")
+  output.line(save.format == "binary" and "As stored, and compressed:" or "As binary would store them, compressed:")
+  print_shares({ all }, save.format == "binary" and #save.bytes or total, top)
+end
+
 function size.run(given)
   local save = saves.expect_whole(saves.open(given.file))
-  local shares, total = rank(find_shares(save))
+  local is_wanted = choose_places(saves.as_snapshot(save), given)
+  local wanted = tables.filter(stash_list(saves.as_snapshot(save)), function(stash)
+    return is_wanted(stash.name)
+  end)
+  local stashes, stashed = rank(wanted[1] and scopes.run(measure_stashes, save, wanted) or {})
+  local shares, total = rank(find_shares(save, is_wanted, wanted))
   if given.json then
     for _, share in ipairs(shares) do
       output.mark_lists(share, "fields")
     end
-    output.json({ file = save.path, file_bytes = #save.bytes, bytes = total, parts = shares })
+    local report = { file = save.path, file_bytes = #save.bytes, bytes = total, parts = output.list(shares) }
+    report.stashes = stashes[1] and stashes
+    output.json(report)
   else
     local pattern = "%s: %s on disk, about %s as uncompressed binary"
     output.line(pattern:format(failure.label(save.path), output.bytes(#save.bytes), output.bytes(total)))
     print_shares(shares, total, given.top)
+    if stashes[1] then
+      print_stashes(save, stashes, stashed, given.top)
+    end
   end
   return true
 end
