@@ -1,51 +1,57 @@
--- Two levels. A save names its level, so that the game can build the right one before it loads.
+-- The player carries a lamp through three levels, and finds each as it was left: after a restart, and after a patch.
 
+package.path = (arg[0]:match("^.*[/\\]") or "") .. "?.lua;" .. package.path
+
+local Game = require("game")
+local releases = require("releases")
 local savepoint = require("savepoint")
 
-local ENEMIES = { harbor = { "gull", "smuggler" }, lighthouse = { "keeper", "rat" } }
-
-local world, current
-local player = { gold = 0 }
-
--- Each level gets a world of its own. Its enemies are fixed: the level makes them, and a load only matches them.
-local function enter(level)
-  world, current = savepoint.world(), level
-  world:kind("Enemy", { spawn = false, fields = { health = "integer" } })
-  world:resource("player", player)
-  for _, name in ipairs(ENEMIES[level]) do
-    world:add({ save_kind = "Enemy", save_id = name, health = 10 })
+local function describe(things)
+  local words = {}
+  for position, thing in ipairs(things) do
+    words[position] = thing.state and ("%s (%s)"):format(thing.name, thing.state) or thing.name
   end
-  assert(world:refresh())
+  table.sort(words)
+  return words[1] and table.concat(words, ", ") or "nothing"
 end
 
-local function show(title)
-  local enemies = {}
-  for i, enemy in ipairs(world:roots()) do
-    enemies[i] = ("%s %d"):format(enemy.save_id, enemy.health)
+local function show(game)
+  print(("  %-10s  has %s; carrying %s"):format(game.level, describe(game:things()), describe(game.player.bag)))
+end
+
+local function visit(game, ...)
+  for _, level in ipairs({ ... }) do
+    game:travel(level)
+    show(game)
   end
-  print(("%-10s %s: %s; %d gold"):format(title, current, table.concat(enemies, ", "), player.gold))
 end
 
 local path = savepoint.uuid() .. ".sav"
 
-enter("harbor")
-show("Start")
-world:remove(world:get("smuggler"))
-world:get("gull").health, player.gold = 4, 30
-assert(world:save(path, { level = current }))
-show("Saved")
+print("A new game.")
+local game = Game.new(releases.first, "harbor")
+show(game)
+game:take("lamp").state = "dark"
+game:find("gate").state = "open"
+game:take("rope")
+visit(game, "mine")
+game:drop_last()
+game:kill("troll")
+game:find("hatch").state = "broken"
+visit(game, "lighthouse")
+game:kill("keeper")
+game.player.bag[1].state = "lit"
+game:save(path)
 
-enter("lighthouse")
-player.gold = 5
-show("Travelled")
+print("After a restart: the gate is open, the rope is in the mine, and both bosses are dead.")
+game = Game.load(releases.first, path)
+show(game)
+visit(game, "mine", "harbor")
+game:save(path)
 
-local _, _, code = world:load(path, { level = current })
-print(("Refused    %s: the save is of the %s"):format(code, assert(savepoint.peek(path)).level))
-
-local snapshot = assert(savepoint.read(path))
-enter(snapshot.level)
-local report = assert(world:restore(snapshot))
-show("Loaded")
-print("The level built the " .. report.removed[1] .. " again, and the load removed him.")
+print("After a patch, which turns ropes into chains and gives the mine a vault.")
+game = Game.load(releases.patched, path)
+show(game)
+visit(game, "mine", "lighthouse", "mine")
 
 os.remove(path)
