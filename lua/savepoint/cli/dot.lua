@@ -1,4 +1,4 @@
--- Objects, resources and stashes as a Graphviz graph. Nodes are named by number, so a save's text stands only in labels.
+-- A save as a Graphviz graph. Nodes are named by number, so a save's text stands only in labels.
 
 local core = require("savepoint.core")
 local output = require("savepoint.cli.output")
