@@ -110,7 +110,8 @@ static bool push_shared(SpReader *reader, uint32_t offset) {
   return false;
 }
 
-const SpEdit *sp_seek_edit(SpReader *reader, uint32_t offset) {
+// The first edit at or after the offset. The reader has some.
+static const SpEdit *seek_edit(SpReader *reader, uint32_t offset) {
   const SpEdit *low = reader->next_edit;
   low += low->offset < offset; // records are mostly read in order
   if (low->offset < offset || (low > reader->edits && low[-1].offset >= offset)) {
@@ -124,11 +125,17 @@ const SpEdit *sp_seek_edit(SpReader *reader, uint32_t offset) {
       }
     }
   }
+  reader->unedited = (SpExtent){low > reader->edits ? low[-1].offset + 1 : 0, low->offset};
   return reader->next_edit = low;
 }
 
+// Whether the offset is known to have no edit, from where the last search ended. Most have none.
+SP_INLINE bool is_unedited(const SpReader *reader, uint32_t offset) {
+  return offset >= reader->unedited.start && offset < reader->unedited.end;
+}
+
 static SP_APART void find_table_edits(SpReader *reader, Frame *frame, uint32_t offset) {
-  const SpEdit *edit = sp_seek_edit(reader, offset);
+  const SpEdit *edit = seek_edit(reader, offset);
   frame->edits = edit->offset == offset ? edit : NULL;
   if (frame->tag == SP_TAG_ARRAY && (sp_edit_actions(&edit, offset) & SP_EDIT_CLOSE_GAPS)) {
     frame->tag = SP_TAG_LIST;
@@ -160,7 +167,7 @@ SP_INLINE bool open_table(SpReader *reader, const SpToken *token, uint32_t offse
   } else {
     lua_createtable(L, (int)token->count, (int)token->pairs);
   }
-  if (reader->edits) {
+  if (reader->edits && !is_unedited(reader, offset)) {
     find_table_edits(reader, frame, offset);
   }
   if (token->shared) {
@@ -274,7 +281,7 @@ static SP_APART bool begin_edited(SpReader *reader) {
   lua_State *L = reader->cursor.L;
   uint32_t offset = sp_offset(&reader->cursor);
   unsigned actions = 0;
-  for (const SpEdit *edit = sp_seek_edit(reader, offset); edit->offset == offset; edit++) {
+  for (const SpEdit *edit = seek_edit(reader, offset); edit->offset == offset; edit++) {
     actions |= edit->action & reader->edit_actions;
     if (edit->action & reader->edit_actions & SP_EDIT_RENAME) { // its key is on top of the stack
       lua_pop(L, 1);
@@ -294,7 +301,8 @@ static SP_APART bool begin_edited(SpReader *reader) {
 }
 
 SP_INLINE bool begin_value(SpReader *reader, bool has_edits) {
-  return has_edits ? begin_edited(reader) : begin_as_written(reader);
+  bool may_be_edited = has_edits && !is_unedited(reader, sp_offset(&reader->cursor));
+  return may_be_edited ? begin_edited(reader) : begin_as_written(reader);
 }
 
 static void store_pair(SpReader *reader) {
@@ -414,7 +422,7 @@ SP_INLINE void close_frame(SpReader *reader, const Frame *frame) {
 
 // It is compiled twice, so that a document with no edits pays nothing for them.
 SP_INLINE void read_value(SpReader *reader, bool has_edits) {
-  if (!begin_value(reader, has_edits)) {
+  if (reader->depth == 0 && !begin_value(reader, has_edits)) {
     return;
   }
   for (;;) {
@@ -438,4 +446,16 @@ void sp_read_value(SpReader *reader) {
   if (reader->is_unfinished) {
     sp_finish_typed(reader);
   }
+}
+
+void sp_read_into(SpReader *reader, const SpToken *token, uint32_t offset, int table) {
+  Frame *frame = open_frame(reader);
+  frame->tag = SP_TAG_SHAPED;
+  frame->count = token->count;
+  frame->keys = token->keys;
+  lua_pushvalue(reader->cursor.L, table);
+  if (reader->edits && !is_unedited(reader, offset)) {
+    find_table_edits(reader, frame, offset);
+  }
+  sp_read_value(reader);
 }

@@ -22,6 +22,7 @@ typedef struct {
   bool is_unfinished; // the decoder has work left, for when the outermost value ends
   uint32_t entry;
   const SpEdit *edits, *edits_end, *next_edit; // NULL if there are none
+  SpExtent unedited;                           // offsets that have none
   unsigned edit_actions;                       // those to carry out
   int make_default, close_gaps;                // the Lua functions that two of those need
   int pool, handler;
@@ -38,10 +39,10 @@ void sp_push_pool(lua_State *L, const SpDocument *document);
 void sp_reader_open(SpReader *reader, lua_State *L, const SpDocument *document, int pool, int registry);
 // Readies it for a new call from Lua, with a stack of its own, however the last one ended.
 void sp_reader_restart(SpReader *reader);
-// The first edit at or after the offset. The reader has some.
-const SpEdit *sp_seek_edit(SpReader *reader, uint32_t offset);
 // Pushes the value at the cursor.
 void sp_read_value(SpReader *reader);
+// Sets on the table at `table` the keys of a record whose token, from `offset`, has just been taken.
+void sp_read_into(SpReader *reader, const SpToken *token, uint32_t offset, int table);
 
 // reader_typed.c
 

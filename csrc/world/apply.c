@@ -7,12 +7,17 @@
 enum { VIEW = 1, ENTRIES, FIRST, LAST, REST };
 
 // A record with more keys than this is a collection, which a hook will not copy into its object.
-enum { MOST_PRESIZED = 64, CACHED_METATABLES = 16 };
+enum { MOST_PRESIZED = 64, CACHED_METATABLES = 32, CACHED_KINDS = 32 };
 
 typedef struct {
   const void *address;
   bool inert, has_newindex;
 } Metatable;
+
+typedef struct {
+  const SpKind *compiled; // NULL until it is known
+  bool has_key;
+} KnownKind;
 
 typedef struct {
   lua_State *L;
@@ -25,6 +30,7 @@ typedef struct {
   uint32_t own_kinds_end; // no later entry has a kind of its own
   const SpKind *compiled;
   bool kind_has_it;
+  KnownKind known_kinds[CACHED_KINDS];
   Metatable *metatable; // the object's
   Metatable cache[CACHED_METATABLES + 1];
 } Loop;
@@ -56,9 +62,17 @@ static SP_APART void find_kind(Loop *loop) {
     loop->kind_number = sp_entry(loop->image, loop->entry)->kind;
     lua_rawgeti(L, loop->kinds, (int)loop->kind_number);
   }
-  loop->compiled = sp_to_kind(L, loop->kind);
-  lua_pushvalue(L, loop->key);
-  loop->kind_has_it = sp_rawget(L, loop->kind) != LUA_TNIL;
+  KnownKind unlisted = {0};
+  KnownKind *known = loop->kind_number < CACHED_KINDS ? &loop->known_kinds[loop->kind_number] : &unlisted;
+  if (known->compiled && !known->has_key) {
+    lua_pushnil(L);
+  } else {
+    lua_pushvalue(L, loop->key);
+    known->has_key = sp_rawget(L, loop->kind) != LUA_TNIL;
+    known->compiled = known->compiled ? known->compiled : sp_to_kind(L, loop->kind);
+  }
+  loop->compiled = known->compiled;
+  loop->kind_has_it = known->has_key;
 }
 
 // Moves on to the next entry, and leaves the stack with its kind.
@@ -87,7 +101,10 @@ SP_INLINE bool push_object(Loop *loop) {
     return type != LUA_TNIL;
   }
   const void *address = lua_topointer(L, -1);
-  loop->metatable = &loop->cache[(sp_address_key(address) * SP_GOLDEN_RATIO >> 32) % CACHED_METATABLES];
+  uint32_t home = (uint32_t)(sp_address_key(address) * SP_GOLDEN_RATIO >> 32) % CACHED_METATABLES;
+  // Each has a second place, or else two classes that happen to have one home would slow every load of that run.
+  bool is_taken = loop->cache[home].address && loop->cache[home].address != address;
+  loop->metatable = &loop->cache[is_taken ? home ^ 1 : home];
   if (loop->metatable->address != address) {
     *loop->metatable =
         (Metatable){address, sp_is_inert(L, loop->object), luaL_getmetafield(L, loop->object, "__newindex")};

@@ -13,17 +13,14 @@ static void release_reader(void *box) {
   sp_buffer_free(&((RecordReader *)box)->frames);
 }
 
-static void read_into(SpReader *reader, int table, bool has_edits) {
+static void read_into(SpReader *reader, int table) {
   lua_State *L = reader->cursor.L;
   const uint8_t *start = reader->cursor.at;
+  uint32_t offset = sp_offset(&reader->cursor);
   SpToken token = {0};
   sp_take_token(&reader->cursor, &token);
-  if (token.keys && !has_edits) {
-    for (uint32_t i = 0; i < token.count; i++) {
-      lua_rawgeti(L, reader->pool, (int)token.keys[i] + 1);
-      sp_read_value(reader);
-      lua_rawset(L, table);
-    }
+  if (token.keys) {
+    sp_read_into(reader, &token, offset, table);
     return;
   }
   reader->cursor.at = start;
@@ -51,8 +48,7 @@ static int read_record(lua_State *L) {
     sp_read_value(reader);
     return 1;
   }
-  uint32_t end = entry + 1 < image->record_count ? sp_entry(image, entry + 1)->offset : UINT32_MAX;
-  read_into(reader, 2, reader->edits && sp_seek_edit(reader, sp_offset(&reader->cursor))->offset < end);
+  read_into(reader, 2);
   return 0;
 }
 

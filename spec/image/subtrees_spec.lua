@@ -42,7 +42,8 @@ describe("a snapshot of some roots", function()
   it("is what a walk of the whole world gives, whatever has changed since the last one", function()
     local quick, compared = 0, 0
     for seed = 1, 60 do
-      local random, game, all = random_source(seed), worlds.game({ dangling = seed % 2 == 0 and "include" or "drop" }), {}
+      local random, all = random_source(seed), {}
+      local game = worlds.game({ dangling = seed % 2 == 0 and "include" or "drop" })
       local witness = count_reads(game, { "witness" })
       game.world:add(game.Toy("witness"))
       local goal, owner_of = game.world:resource("goal", {}), {}
