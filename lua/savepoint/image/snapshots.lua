@@ -122,7 +122,9 @@ function snapshots.open_binary(scope, bytes, bounds)
   local view = scopes.finish(scope, core.open_image, bytes, bounds)
   local resource_count, record_count = view.image:counts()
   view.shelf = scopes.finish(scope, core.open_shelf, bytes, bounds, record_count - resource_count) --[[@as any]]
-  stashes.refuse_duplicates(view)
+  if view.shelf then
+    stashes.refuse_duplicates(view)
+  end
   return view
 end
 

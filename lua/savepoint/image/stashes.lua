@@ -132,12 +132,12 @@ function stashes.sort_out(snapshot)
 end
 
 --- A stash's objects must not be in the rest of the save too.
----@param view savepoint.View
+---@param view savepoint.View with a shelf
 function stashes.refuse_duplicates(view)
-  local _, record_count = view.image:counts()
-  for entry in pairs(view.shelf and core.find_shelved(view.shelf, view.image) or {}) do
+  local shelf, _, record_count = view.shelf --[[@as savepoint.ShelfBox]], view.image:counts()
+  for entry in pairs(core.find_shelved(shelf, view.image)) do
     if entry <= record_count then
-      local name = core.quote(core.stash_of(view.shelf, view.image:id(entry)))
+      local name = core.quote(core.stash_of(shelf, view.image:id(entry)))
       failure.raise("invalid", "%s: duplicate ID: a record in stash %s has it too", view.image:describe(entry), name)
     end
   end

@@ -96,8 +96,8 @@ end
 ---@param view savepoint.View
 ---@return table<integer, any>
 function views.targets(view)
-  local refs = views.refs(view)
-  return next(refs) and tables.merge(view.objects, refs) or view.objects
+  local refs = next(view.fates) and views.refs(view)
+  return refs and next(refs) and tables.merge(view.objects, refs) or view.objects
 end
 
 ---@param view savepoint.View

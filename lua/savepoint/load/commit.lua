@@ -195,9 +195,14 @@ end
 --- Notes the objects and the refs that the world must hold for its stashes' sake.
 ---@param load savepoint.Load
 local function hold_for_stashes(load)
-  local who, held, refs = load.identity, {}, {}
-  who.shelf = load.shelf and load.shelf.box
-  if load.shelf and load.live then
+  local who = load.identity
+  if not load.shelf then
+    who.shelf, who.held, who.refs = false, false, false
+    return
+  end
+  local held, refs = {}, {}
+  who.shelf = load.shelf.box
+  if load.live then
     shelves.add_held(held, load.shelf, load.live, tables.set_of(load.leaving))
     shelves.add_held(held, load.shelf, load.saved, {})
     for _, entry in ipairs(shelves.find_stashed(load.shelf, load.live)) do

@@ -50,13 +50,13 @@ local loading = { PLANNING = PLANNING }
 ---@param load savepoint.Load
 ---@param steps fun(load: savepoint.Load)[]
 local function take(load, steps)
-  local watch = load.options.watch
+  local watch, pauses = load.options.watch, load.scope.pause
   for position = 1, #steps do
     if watch then
       watch(load, steps[position])
     end
     -- After the switch, a load pauses only once a hook has shown the game that it is too late to cancel.
-    if not load.has_switched then
+    if pauses and not load.has_switched then
       scopes.rest(load.scope)
     end
     steps[position](load)

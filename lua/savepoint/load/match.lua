@@ -97,8 +97,11 @@ end
 ---@param load savepoint.Load
 function match.stashed(load)
   local saved, shelf = load.saved, load.partial and load.state.shelf or load.saved.shelf and { box = load.saved.shelf }
+  if not shelf then
+    return
+  end
   local _, record_count = saved.image:counts()
-  for _, entry in ipairs(shelves.find_stashed(shelf or false, saved, load.imports or not load.partial)) do
+  for _, entry in ipairs(shelves.find_stashed(shelf, saved, load.imports or not load.partial)) do
     if entry <= record_count then
       local name = core.quote(shelves.stash_of(load.state.shelf, saved.image:id(entry)))
       views.refuse(saved, entry, "invalid", "it is in stash %s: unstash that first", name)

@@ -121,12 +121,15 @@ end
 ---@param saved savepoint.View
 ---@param is_whole boolean? the load replaces the world
 function identity.note_included(who, saved, is_whole)
-  local included = setmetatable(tables.merge(not is_whole and who.included or {}), WEAK_KEYS)
-  for entry in pairs(saved.image:included()) do
-    included[saved.objects[entry] or false] = true
+  local entries = saved.image:included()
+  who.included = not is_whole and who.included
+  if next(entries) then
+    local included = setmetatable(tables.merge(who.included or {}), WEAK_KEYS)
+    for entry in pairs(entries) do
+      included[saved.objects[entry] or false] = true
+    end
+    who.included = included
   end
-  included[false] = nil
-  who.included = not rawequal(next(included), nil) and included
 end
 
 --- Indexes objects that have come without a walk, and gives an ID to each that needs one.
