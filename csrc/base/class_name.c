@@ -20,15 +20,24 @@ static bool has_raw(lua_State *L, int table, const char *key) {
 }
 
 static bool push_name_of_class(lua_State *L, int class) {
-  // In any class but middleclass's and 30log's, `name` is more likely its instances' default.
-  bool has_name = has_raw(L, class, "__instanceDict") || has_raw(L, class, "__subclasses");
-  const char *const keys[] = {has_name ? "name" : "__name", "_name", "__type"};
-  for (size_t i = 0; i < sizeof keys / sizeof *keys; i++, lua_pop(L, 1)) {
-    if (push_raw(L, class, keys[i]) == LUA_TSTRING) {
+  // `name` comes last, since it may only be its instances' default. Even so it says which class is meant.
+  static const char *const KEYS[] = {"__name", "_name", "__type", "name"};
+  for (size_t i = 0; i < sizeof KEYS / sizeof *KEYS; i++, lua_pop(L, 1)) {
+    if (push_raw(L, class, KEYS[i]) == LUA_TSTRING) {
       return strncmp(lua_tostring(L, -1), "savepoint.", sizeof "savepoint") != 0;
     }
   }
   return false;
+}
+
+// With classic, a class says its name from __tostring, and one that has none says "Object".
+static bool push_classic_name(lua_State *L, int value, int class) {
+  if (!has_raw(L, class, "super") || push_raw(L, class, "__tostring") != LUA_TFUNCTION) {
+    return false;
+  }
+  lua_pushvalue(L, value);
+  const char *name = sp_call_game_code(L, 1, 1, 0) && lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
+  return name[0] && !strchr(name, ' ') && strcmp(name, "Object") != 0;
 }
 
 static bool push_love_type(lua_State *L, int value, int methods) {
@@ -70,8 +79,8 @@ static bool push_name(lua_State *L, int value) {
   int class = metatable + 2;
   push_raw(L, metatable, "__index");
   push_raw(L, value, "class");
-  return (type == LUA_TUSERDATA && push_love_type(L, value, methods)) || push_name_of_class(L, metatable) ||
-         push_name_of_class(L, methods) || push_name_of_class(L, class);
+  return (type == LUA_TUSERDATA && push_love_type(L, value, methods)) || push_name_of_class(L, class) ||
+         push_name_of_class(L, metatable) || push_name_of_class(L, methods) || push_classic_name(L, value, metatable);
 }
 
 bool sp_push_class_name(lua_State *L, int index) {

@@ -106,6 +106,17 @@ static SP_APART void note_duplicate(const SpFinder *finder, uint32_t number, int
   }
 }
 
+// The dead may still be linked to when the game has given their IDs to others, as to a player who has respawned. So an
+// included object, or something near the top of what it owns, gives way, and is numbered anew.
+static bool gives_way(const SpImage *image, uint32_t number) {
+  enum { MOST_OWNERS = 64 };
+  const SpEntry *top = sp_entry(image, number);
+  for (int owners = 0; top->parent > 0 && owners < MOST_OWNERS; owners++) {
+    top = sp_entry(image, top->parent - 1);
+  }
+  return sp_is_included(top) && sp_find_id(image->ids, sp_id_at(image->ids, number)) != SP_NO_ENTRY;
+}
+
 // Returns whether any object is left for later.
 static bool index_own_ids(const SpFinder *finder, int view) {
   lua_State *L = finder->identity.L;
@@ -113,7 +124,13 @@ static bool index_own_ids(const SpFinder *finder, int view) {
   int fixed = sp_push_new_field(L, view, "fixed", 0);
   int duplicates = finder->lenient ? sp_push_new_field(L, view, "duplicates", 0) : 0;
   bool any_left = false;
+  bool any_included = false;
   for (uint32_t i = image->resource_count; i < image->record_count; i++) {
+    any_included |= sp_is_included(sp_entry(image, i));
+    if (any_included && !is_fixed(finder, i) && gives_way(image, i)) {
+      sp_entry(image, i)->flags |= SP_ENTRY_GENERATED;
+      sp_set_id(L, image->ids, i, (SpScalar){.type = SP_NONE});
+    }
     if ((sp_entry(image, i)->flags & SP_ENTRY_GENERATED) || kind_of(finder, i)->transient) {
       if (!finder->lenient && is_fixed(finder, i)) {
         refuse_nameless(finder, i);

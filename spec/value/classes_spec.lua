@@ -115,7 +115,18 @@ describe("a message", function()
     for _, instance in ipairs(named) do
       assert_refused({ "cannot save a table of class Goomba with an unregistered metatable" }, instance)
     end
-    assert_refused({ "cannot save a table with" }, setmetatable({}, helpers.class({ name = "Ida" })))
+    local function classic(name)
+      return setmetatable({}, { super = {}, __tostring = function()
+        return name or error("no name")
+      end })
+    end
+    for _, instance in ipairs({ classic("Goomba"), setmetatable({}, helpers.class({ name = "Goomba" })) }) do
+      assert_refused({ "cannot save a table of class Goomba with" }, instance)
+    end
+    local named_alone = setmetatable({ name = "Ida" }, {})
+    for _, instance in ipairs({ classic("Object"), classic("at 3, 4"), classic(), named_alone }) do
+      assert_refused({ "cannot save a table with" }, instance)
+    end
     assert_refused({ "of class a\\nb" }, setmetatable({}, { __name = "a\nb" }))
   end)
 

@@ -97,6 +97,23 @@ describe('dangling = "include"', function()
     assert.are.same(expected, places(game.world:snapshot()))
   end)
 
+  it("numbers a dead object anew when a live one has taken its ID", function()
+    local game = worlds.game({ dangling = "include" })
+    local function make_player(x)
+      return game.Toy("player", { x = x, children = { game.Toy("sword") } })
+    end
+    local grenade = game.world:add(game.Box("grenade", { thrower = make_player(1) }))
+    local player = game.world:add(make_player(2))
+    local bytes = assert(game.world:encode())
+    assert.are.same({ "player", "sword" }, worlds.ids({ player, player.children[1] }))
+    assert.are.same(savepoint.decode(bytes), game.world:snapshot())
+    local thrower, other = grenade.thrower, worlds.game()
+    assert(game.world:restore(bytes))
+    assert.is_true(rawequal(thrower, grenade.thrower))
+    assert(other.world:restore(bytes))
+    assert.are.same({ 1, 2 }, { other.world:get("grenade").thrower.x, other.world:get("player").x })
+  end)
+
   it("follows a long chain", function()
     local game, last = worlds.game({ dangling = "include" }), nil
     for _ = 1, 20000 do
