@@ -1,5 +1,10 @@
 -- What every spec may need. Specs run from the top of the checkout, under Lua 5.4 and LuaJIT.
 
+-- A LuaJIT from before April 2022, as Debian 12 has, now and then compiles this function's loop wrongly, and crashes.
+if rawget(_G, "jit") and package.loaded["luassert.util"] then
+  rawget(_G, "jit").off(package.loaded["luassert.util"].deepcompare, true)
+end
+
 local helpers = {}
 
 helpers.FORMATS = { "binary", "json" }
