@@ -1,6 +1,6 @@
 # The specs, in each of the ways that they run. SPECS narrows them: `make test SPECS=spec/store/slots_spec.lua`.
 
-SPEC_PACKAGES = lua-busted lua-argparse lua-penlight lua-dkjson iso-codes locales graphviz git bsdutils
+SPEC_PACKAGES = lua-busted lua-argparse lua-penlight lua-dkjson iso-codes locales graphviz git bsdutils zstd
 THREAD_SPECS = $(shell grep -l save_async spec/*/*_spec.lua)
 
 # Holds Lua 5.5 and a LuaRocks that knows it, laid out as conda-forge's are. .ci/run installs them there.

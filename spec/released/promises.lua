@@ -53,6 +53,13 @@ for number, game in ipairs(GAMES) do
   end
 end
 
+local script, place = quote(top .. "/spec/released/later_format.lua"), quote(folder .. "/later")
+local passed, output = run("", script, "write " .. place)
+if passed then
+  passed, output = run(WITH_RELEASE, script, ("read %s %s"):format(place, quote(top .. "/spec/fixtures/format-2")))
+end
+report("format 2 is too new for the release, and a game with no stash left is not", passed, output)
+
 helpers.remove_folder(folder)
 print(("%d passed, %d failed"):format(passes, failures))
 os.exit(failures == 0 and passes > 0 and 0 or 1)

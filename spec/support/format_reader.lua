@@ -1,9 +1,12 @@
--- A reader of uncompressed binary saves that follows docs/format.md and uses nothing of savepoint. It needs Lua 5.4.
+-- A reader of binary saves that follows docs/format.md and uses nothing of savepoint. It needs Lua 5.4.
 --
 -- read(bytes, make) returns the value, or a world's snapshot, and the set of tag bytes that it met. `make` has the
--- functions ref(id), constant(name), resource(name) and typed(name, value).
+-- functions ref(id), constant(name), resource(name) and typed(name, value); and, for a compressed body or a stash,
+-- decompress(bytes), which is given a Zstandard frame.
 
 local xxh64 = require("spec.support.xxh64")
+
+local WORLD, COMPRESSED, HAS_STASHES = 1, 2, 4
 
 local Input = {}
 Input.__index = Input
@@ -166,6 +169,7 @@ local function open_document(bytes, make, tags)
   return document
 end
 
+--- Gives `snapshot` the resources, objects, roots and gone IDs of a world's body.
 local function read_world(snapshot, body, make, tags)
   local directory = second_part(body)
   local records = open_document(body:sub(1, directory.offset), make, tags)
@@ -174,8 +178,7 @@ local function read_world(snapshot, body, make, tags)
   local ids = directory:list(resource_count + object_count + outside_count, Input.id)
   local kind_numbers = directory:list(object_count, Input.varint)
   local parents = directory:steps(object_count)
-  assert(snapshot.objects == object_count)
-  snapshot.fingerprint, snapshot.resources, snapshot.objects, snapshot.roots = nil, {}, {}, {}
+  snapshot.resources, snapshot.objects, snapshot.roots = {}, {}, {}
   local is_root = {}
   for i, entry in ipairs(directory:steps(directory:varint())) do
     snapshot.roots[i], is_root[entry + 1] = ids[entry + 1], true
@@ -194,22 +197,62 @@ local function read_world(snapshot, body, make, tags)
   return snapshot
 end
 
+--- Its `stashes` is a list of frames.
+function Input:frame(decompress)
+  local start, frame = self.offset, { stashes = {} }
+  assert(self:take(4) == "\x89SAV", "not a save")
+  frame.version, frame.flags = self:unpack("B"), self:unpack("B")
+  local header_size, body_size, stored_size = table.unpack(self:list(3, Input.varint))
+  frame.header = self:take(header_size)
+  self:checksum(self.bytes:sub(start + 1, self.offset))
+  assert(frame.version == 1 or frame.version == 2, "not a save in format 1 or 2")
+  local stored = input(self:take(stored_size), 0)
+  self:checksum(stored.bytes)
+  if frame.flags & HAS_STASHES ~= 0 then
+    local count = stored:varint()
+    local stashes = input(stored:text(), 0)
+    frame.stashes = stashes:list(count, function()
+      return stashes:frame(decompress)
+    end)
+    assert(stashes.offset == #stashes.bytes)
+  end
+  frame.body = stored.bytes:sub(stored.offset + 1)
+  frame.body = frame.flags & COMPRESSED ~= 0 and decompress(frame.body) or frame.body
+  assert(#frame.body == body_size)
+  return frame
+end
+
+local function add_stash(snapshot, frame, make, tags)
+  assert(frame.flags == WORLD | COMPRESSED)
+  local header, inside = input(frame.header, 0), read_world({}, frame.body, make, tags)
+  local name, info = header:text(), { roots = inside.roots, with = (inside.resources.with or {}).with }
+  assert(header:varint() == #inside.objects)
+  while header.offset < #header.bytes do
+    info.holds = info.holds or {}
+    table.insert(info.holds, header:id())
+  end
+  for _, record in ipairs(inside.objects) do
+    record.stash = name
+    table.insert(snapshot.objects, record)
+  end
+  snapshot.stashes = snapshot.stashes or {}
+  snapshot.stashes[name] = info
+end
+
 return function(bytes, make)
   local file, tags = input(bytes, 0), {}
-  assert(file:take(4) == "\x89SAV", "not a save")
-  local version, flags = file:unpack("B"), file:unpack("B")
-  assert(version == 1 or version == 2, "not a save in format 1 or 2")
-  assert(flags <= 1, "the body is compressed")
-  local header_size, _, stored_size = table.unpack(file:list(3, Input.varint))
-  local header = file:take(header_size)
-  file:checksum(bytes:sub(1, file.offset))
-  local body = file:take(stored_size)
-  file:checksum(body)
+  local frame = file:frame(make.decompress)
   assert(file.offset == #bytes)
-  if flags == 0 then
-    return open_document(body, make, tags):value(), tags
+  if frame.flags & WORLD == 0 then
+    return open_document(frame.body, make, tags):value(), tags
   end
-  local snapshot = open_document(header, make, tags):value()
-  snapshot.savepoint = version
-  return read_world(snapshot, body, make, tags), tags
+  local snapshot = open_document(frame.header, make, tags):value()
+  local object_count = snapshot.objects
+  snapshot.savepoint, snapshot.fingerprint = frame.version, nil
+  read_world(snapshot, frame.body, make, tags)
+  for _, stash in ipairs(frame.stashes) do
+    add_stash(snapshot, stash, make, tags)
+  end
+  assert(#snapshot.objects == object_count)
+  return snapshot, tags
 end

@@ -142,32 +142,7 @@ end)
 
 if helpers.HAS_INTEGERS then
   describe("a reader that follows docs/format.md", function()
-    local read = require("spec.support.format_reader")
-
-    local function tagged(pattern)
-      return function(name)
-        return savepoint.decode(pattern:format(name))
-      end
-    end
-
-    local function typed(name, value)
-      local made = savepoint.decode('{"$type": "any", "value": null}')
-      made["$type"], made.value = name, value
-      return made
-    end
-
-    local MAKE = {
-      ref = ref,
-      constant = tagged('{"$const": %q}'),
-      resource = tagged('{"$resource": %q}'),
-      typed = typed,
-    }
-
-    local function assert_agrees(bytes)
-      local value, tags = read(bytes, MAKE)
-      assert.are.equal(values.json(values.decode(bytes)), values.json(value))
-      return tags
-    end
+    local assert_agrees = require("spec.support.reader_check")
 
     it("agrees with savepoint on generated values and worlds", function()
       for seed = 1, 40 do
@@ -178,7 +153,7 @@ if helpers.HAS_INTEGERS then
 
     it("agrees on the fixtures, which between them use every tag", function()
       local used = {}
-      for _, name in ipairs({ "value.sav", "integers.sav", "world.sav", "partial.sav" }) do
+      for _, name in ipairs({ "value.sav", "integers.sav", "world.sav", "world-compressed.sav", "partial.sav" }) do
         for tag in pairs(assert_agrees(helpers.read_file(FIXTURES .. name))) do
           used[tag >= 0xC0 and 0xC0 or tag] = true
         end
