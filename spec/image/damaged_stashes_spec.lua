@@ -35,7 +35,8 @@ local function body_of(ids, record)
   end
   local roots = varint(count) .. "\0" .. ("\2"):rep(count - 1)
   local directory = "\0" .. varint(count) .. "\0\0\1\3Box" .. table.concat(tagged) .. ("\1"):rep(count)
-  return forgery.join(forgery.join((record or "\x80\0"):rep(count), "\0\0"), directory .. ("\0"):rep(count) .. roots .. "\0")
+  local document = forgery.join((record or "\x80\0"):rep(count), "\0\0")
+  return forgery.join(document, directory .. ("\0"):rep(count) .. roots .. "\0")
 end
 
 local function stash(name, ids, changes)
@@ -51,7 +52,8 @@ local function save(stashes, changes)
   local parts = with_defaults(changes, { format = 2, flags = WORLD | HAS_STASHES, count = #stashes, size = #all })
   local _, _, header = forgery.open(assert(savepoint.encode({ savepoint = 1, version = 1, objects = {} })))
   local stored = parts.stored or varint(parts.count) .. varint(parts.size) .. all
-  return frame(parts.format, parts.flags, header, #body, stored .. (parts.flags & COMPRESSED > 0 and zstd(body) or body))
+  local own = parts.flags & COMPRESSED > 0 and zstd(body) or body
+  return frame(parts.format, parts.flags, header, #body, stored .. own)
 end
 
 local function flip(bytes, at)

@@ -24,7 +24,7 @@ local HAS_STASHES = 4
 local function take_varint(bytes, at)
   local number, digits = 0, bytes:sub(at, at + LONGEST_VARINT - 1):match("^[\128-\255]*.?")
   for position = #digits, 1, -1 do
-    number = math.min(number * 128 + digits:byte(position) % 128, limits.NONE.bytes)
+    number = math.min(number * 128 + digits:byte(position) % 128, limits.NONE.bytes --[[@as integer]])
   end
   return number, at + #digits
 end

@@ -17,6 +17,9 @@ local tree = require("savepoint.cli.tree")
 ---@field rows savepoint.Row[]
 ---@field resources savepoint.Node[]
 
+-- No stash has a blank name.
+local LIVE = ""
+
 local show = {
   summary = "Show a save's objects as a tree, with their links.",
   details = "Broken links and owners are marked with '!'.",
@@ -76,14 +79,15 @@ local function choose_sections(graph, given, is_wanted)
   local function is_in_wanted_place(node)
     return is_wanted(node.record.stash)
   end
-  local rows, rows_in = choose_rows(tables.filter(graph.objects, is_in_wanted_place), given), {}
+  local rows = choose_rows(tables.filter(graph.objects, is_in_wanted_place), given)
+  local rows_in = {} ---@type table<string, savepoint.Row[]>
   for _, row in ipairs(rows) do
-    local place = row.node.record.stash or false
+    local place = row.node.record.stash or LIVE
     rows_in[place] = rows_in[place] or {}
     table.insert(rows_in[place], row)
   end
   local resources = is_wanted(nil) and not is_picked and graph.resources or {}
-  local sections = { { rows = rows_in[false] or {}, resources = resources } }
+  local sections = { { rows = rows_in[LIVE] or {}, resources = resources } }
   for _, stash in ipairs(tables.filter(graph.stashes, is_in_wanted_place)) do
     local inside = rows_in[stash.record.stash]
     if inside or not is_picked then
