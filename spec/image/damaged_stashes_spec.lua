@@ -11,7 +11,7 @@ local forgery = require("spec.proofs.support.forgery")
 
 local varint = forgery.varint
 local WORLD, COMPRESSED, HAS_STASHES = 1, 2, 4
-local MIB, GIB = 1 << 20, 1 << 30
+local MIB, GIB = 1048576, 1073741824
 
 local function with_defaults(changes, defaults)
   return setmetatable(changes or {}, { __index = defaults })
@@ -24,7 +24,7 @@ end
 
 --- A Zstandard frame of one raw block (RFC 8878).
 local function zstd(bytes)
-  return "\x28\xB5\x2F\xFD\0\x38" .. string.pack("<I3", #bytes << 3 | 1) .. bytes
+  return "\x28\xB5\x2F\xFD\0\x38" .. string.pack("<I3", #bytes * 8 + 1) .. bytes
 end
 
 --- A world's body, with a Box that is a root for each of these IDs, which are below 48.
@@ -40,7 +40,7 @@ local function body_of(ids, record)
 end
 
 local function stash(name, ids, changes)
-  local parts = with_defaults(changes, { format = 1, flags = WORLD | COMPRESSED, count = #ids, holds = "" })
+  local parts = with_defaults(changes, { format = 1, flags = WORLD + COMPRESSED, count = #ids, holds = "" })
   local body = parts.body or body_of(ids)
   local header = parts.header or varint(#name) .. name .. varint(parts.count) .. parts.holds
   return frame(parts.format, parts.flags, header, parts.body_size or #body, parts.stored or zstd(body))
@@ -49,16 +49,16 @@ end
 --- A save of the live Box 1, and these stashes.
 local function save(stashes, changes)
   local all, body = table.concat(stashes), body_of({ 1 })
-  local parts = with_defaults(changes, { format = 2, flags = WORLD | HAS_STASHES, count = #stashes, size = #all })
+  local parts = with_defaults(changes, { format = 2, flags = WORLD + HAS_STASHES, count = #stashes, size = #all })
   local _, _, header = forgery.open(assert(savepoint.encode({ savepoint = 1, version = 1, objects = {} })))
   local stored = parts.stored or varint(parts.count) .. varint(parts.size) .. all
-  local own = parts.flags & COMPRESSED > 0 and zstd(body) or body
+  local own = parts.flags % HAS_STASHES >= COMPRESSED and zstd(body) or body
   return frame(parts.format, parts.flags, header, #body, stored .. own)
 end
 
 local function flip(bytes, at)
   at = at < 0 and #bytes + at + 1 or at
-  return bytes:sub(1, at - 1) .. string.char(bytes:byte(at) ~ 1) .. bytes:sub(at + 1)
+  return bytes:sub(1, at - 1) .. string.char((bytes:byte(at) + 1) % 256) .. bytes:sub(at + 1)
 end
 
 --- It has a live object and a stash of its own.
@@ -83,7 +83,7 @@ local A, B = stash("a", { 2, 3 }), stash("b", { 4 })
 
 describe("a save with forged stashes", function()
   it("loads while it follows the format", function()
-    for _, flags in ipairs({ WORLD | HAS_STASHES, WORLD | HAS_STASHES | COMPRESSED }) do
+    for _, flags in ipairs({ WORLD + HAS_STASHES, WORLD + HAS_STASHES + COMPRESSED }) do
       local world = game()
       assert.are.same({ 1 }, assert(world:restore(save({ A, B }, { flags = flags }))).spawned)
       assert.are.same({ "a", "b" }, world:stashes())
@@ -95,7 +95,7 @@ describe("a save with forged stashes", function()
     return save({ stash("a", { 2 }, changes) })
   end
   local nested = varint(1) .. varint(#B) .. B .. zstd(body_of({ 2 }))
-  local compressed = WORLD | HAS_STASHES | COMPRESSED
+  local compressed = WORLD + HAS_STASHES + COMPRESSED
 
   for _, case in ipairs({
     { "it says format 1", "malformed", save({ A }, { format = 1 }) },
@@ -104,7 +104,7 @@ describe("a save with forged stashes", function()
     { "their count is 0", "do not fit", save({}) },
     { "their count is too high", "fewer stashes", save({ A, B }, { count = 3 }) },
     { "their count is too low", "more stashes", save({ A, B }, { count = 1 }) },
-    { "their count is vast", "do not fit", save({ A }, { count = (1 << 32) + 1 }) },
+    { "their count is vast", "do not fit", save({ A }, { count = 0x100000001 }) },
     { "their size is vast", "do not fit", save({ A }, { size = -1 }) },
     { "their size is too low", "do not fit", save({ A }, { size = #A - 1 }) },
     { "their count never ends", "do not fit", save({}, { stored = ("\x80"):rep(11) }) },
@@ -121,11 +121,11 @@ describe("a save with forged stashes", function()
     { "one says a later format than the save", "a stash is damaged", with_one({ format = 3 }) },
     { "one is no world", "a stash is damaged", with_one({ flags = COMPRESSED }) },
     { "one is not compressed", "a stash is damaged", with_one({ flags = WORLD, stored = body_of({ 2 }) }) },
-    { "one has an unknown flag", "a stash is damaged", with_one({ flags = WORLD | COMPRESSED | 8 }) },
+    { "one has an unknown flag", "a stash is damaged", with_one({ flags = WORLD + COMPRESSED + 8 }) },
     { "one has stashes itself", "a stash is damaged", with_one({ format = 2, flags = compressed, stored = nested }) },
     { "one counts too few objects", "not as many objects", with_one({ count = 0 }) },
     { "one counts too many", "not as many objects", with_one({ count = 2 }) },
-    { "one counts more than its body could hold", "malformed", with_one({ count = 1 << 40 }) },
+    { "one counts more than its body could hold", "malformed", with_one({ count = 0x10000000000 }) },
     { "one holds on to what is no ID", "malformed", with_one({ holds = "\2" }) },
     { "one is not Zstandard", "does not decompress", with_one({ stored = "plain" }) },
     { "one is smaller than it says", "does not decompress", with_one({ body_size = GIB - MIB }) },
