@@ -49,8 +49,8 @@ end
 
 local function line_of(it, hp, called, team, strong, weak)
   local children = {}
-  for position, child in ipairs(it.children) do
-    children[position] = strong(child)
+  for _, child in ipairs(it.children) do
+    children[#children + 1] = strong(child)
   end
   return ("%s %s: hp %s, children {%s}, link %s, marks {%s}, seen {%s}, rival %s, call %s, team %s"):format(
     it.kind, it.tag, hp, table.concat(children, " "), it.link and strong(it.link) or "-",
@@ -74,6 +74,9 @@ local function compare(play)
     return nodes[tag].stash and "ref to " .. tag or tag
   end
   local function in_world(value)
+    if play.waiting[value] then
+      return nil
+    end
     local tag = rawget(value, "tag")
     local is_current = tag and rawequal(game.objects[tag], value) and not game.unloaded[value]
     return tag_of_ref[value] and "ref to " .. tag_of_ref[value] or is_current and tag or "stale " .. tostring(tag)
@@ -96,13 +99,15 @@ local function compare(play)
   end
   local roots, told = {}, {}
   for _, root in ipairs(game.world:roots()) do
-    roots[in_world(root)] = not play.waiting[root] or nil
+    roots[#roots + 1] = in_world(root)
   end
   for root in pairs(game.entities) do
-    told[in_world(root)] = not play.waiting[root] or nil
+    told[#told + 1] = in_world(root)
   end
-  expect_equal(table.concat(model.roots(play.model), " "), table.concat(model.keys(roots), " "))
-  expect_equal(table.concat(model.keys(roots), " "), table.concat(model.keys(told), " "))
+  table.sort(roots)
+  table.sort(told)
+  expect_equal(table.concat(model.roots(play.model), " "), table.concat(roots, " "))
+  expect_equal(table.concat(roots, " "), table.concat(told, " "))
   expect_equal(play.model.quest.link and in_model(play.model.quest.link), game.quest.link and in_world(game.quest.link))
   expect_equal(table.concat(model.keys(play.model.stashes), " "), table.concat(game.world:stashes(), " "))
 end
@@ -175,7 +180,10 @@ end
 
 --- What the dead own in stashes lives on. Fixed objects are never included, so the game clears its links to those.
 function moves.kill(play)
-  local nodes, objects, tag = play.model.nodes, play.game.objects, pick_node(play, is_alive)
+  local nodes, objects, owners = play.model.nodes, play.game.objects, model.owners(play.model)
+  local tag = pick_node(play, function(node) -- a stashed owner is not told, so it would keep one that is included
+    return is_alive(node) and (play.setup.dangling ~= "include" or in_play(nodes[owners[node.tag]] or node))
+  end)
   local family, doomed = tag and model.family(play.model, tag, {}) or {}, {}
   for _, member in ipairs(model.keys(family)) do
     doomed[member] = play.setup.dangling ~= "include" or nodes[member].kind == "Door" or nil
@@ -294,11 +302,14 @@ function moves.stash(play)
   play.model.stashes[name] = { due = due, dead_doors = dead_doors(play.model) }
 end
 
---- The level builds these doors again, some inside others, and maybe with something that has no ID in them.
+--- The level builds these doors again, some inside others or their owners, and maybe with something that has no ID in them.
 local function build(play, doors)
-  local built = {}
+  local built, owners = {}, model.owners(play.model)
   for position, tag in ipairs(doors) do
     local door, owner = play.game.new("Door", tag, "new " .. tag), one_in(play, 3) and pick(play, built)
+    if owners[tag] and in_play(play.model.nodes[owners[tag]]) and one_in(play, 2) then
+      owner = play.game.objects[owners[tag]]
+    end
     door.children[1] = one_in(play, 3) and play.game.new("Box", nil, "litter") or nil
     if owner then
       table.insert(owner.children, door)

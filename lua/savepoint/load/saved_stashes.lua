@@ -28,7 +28,7 @@ end
 ---@param request savepoint.CheckRequest
 ---@param exists (fun(id: savepoint.Id): any)?
 local function run(load, kinds, request, exists)
-  local report = load.report
+  local report, image = load.report, load.saved.image
   local found = { unknown_kinds = kinds.unknown, unknown_fields = {}, unknown_types = {} }
   local function checked(name, view)
     for _, line in ipairs(view.dropped_links) do
@@ -48,7 +48,7 @@ local function run(load, kinds, request, exists)
   load.saved.shelf = stash_checks.run(load.scope, {
     state = load.state, shelf = load.saved.shelf --[[@as savepoint.ShelfBox]], kinds = kinds, request = request,
     bounds = load.options.limits, exists = exists, checked = checked,
-    is_included = tables.set_of(load.saved.image:ids(tables.sorted_keys(load.saved.image:included()))),
+    is_included = tables.set_of(image:ids(image:family(tables.sorted_keys(image:included())))),
   })
   for list, items in pairs(found) do
     report[list] = tables.sorted_keys(tables.merge(tables.set_of(report[list] or {}), items))

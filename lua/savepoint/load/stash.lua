@@ -62,14 +62,18 @@ local function find_dependants(load, going)
     return included
   end
   local view, family, reached = views.again(live), live.image:family(included), {}
+  for _, entry in ipairs(family) do
+    view.fates[entry] = "found"
+  end
   checks.run(load.scope, view, { purpose = "replay", lists_links = true })
   local edges = checks.add_edges(checks.add_edges({}, view.links, true), view.holds, true)
   local is_in_family = tables.set_of(family)
   for holder in pairs(edges) do
     reached[holder] = holder > 0 and not is_in_family[holder] or nil
   end
-  for _, entry in ipairs(family) do
-    checks.add_edges(edges, { entry, live.image:parent(entry) or entry })
+  for _, entry in ipairs(family) do -- an included owner and its children stay together
+    local parent = live.image:parent(entry) or entry
+    checks.add_edges(edges, { entry, parent, parent, entry })
   end
   for entry in pairs(load.state.shelf and core.find_held(load.state.shelf.box, live.image) or {}) do
     reached[entry] = true

@@ -1,5 +1,6 @@
 -- The planning of `unstash`: a load of one stash, which leaves the rest of the world as it is.
 
+local checks = require("savepoint.image.checks")
 local core = require("savepoint.core")
 local holders = require("savepoint.load.holders")
 local kept = require("savepoint.world.kept")
@@ -92,20 +93,40 @@ local function find_holders(load, taken)
   load.mending = view
 end
 
---- A rebuilt object that the level gave to an owner is taken from it, if the stash or a ref says that it has another
---- place. That takes a second look, since it is the first that finds the refs.
+--- The record's owner, if that is in the stash too.
+---@param saved savepoint.View
+---@param record integer
+---@return integer?
+local function inner_parent(saved, record)
+  local parent = saved.image:parent(record)
+  return parent and parent <= select(2, saved.image:counts()) and parent or nil
+end
+
+--- The live owner of a live entry, unless the unstash unloads that or replaces its data.
+---@param load savepoint.Load
+---@param entry integer?
+---@return integer?
+local function lasting_owner(load, entry)
+  local owner = entry and load.live.image:parent(entry)
+  return not load.untouched[owner] and owner or nil
+end
+
+--- An object gets one place: the one in its stash, or else that of its ref, or else the one where the level has built
+--- it again. The other owners lose it. That takes a second look, since it is the first that finds the refs.
 ---@param load savepoint.Load
 local function mend(load)
   local saved, live, taken = load.saved, load.live --[[@as savepoint.View]], {}
-  local _, record_count = saved.image:counts()
   find_holders(load, taken)
-  local ref_owners = owners_of_refs(load.mending)
+  local ref_owners, owns = owners_of_refs(load.mending), load.mending.owns
+  for position = 2, #owns, 2 do
+    local record = load.mending.successors[owns[position]]
+    taken[owns[position]] = record and inner_parent(saved, record) and 0 or nil
+  end
   for _, record in ipairs(views.order(saved)) do
-    local id, parent = saved.image:id(record), saved.image:parent(record)
-    local entry = saved.objects[record] and live.image:find(id)
-    local owner = entry and live.image:parent(entry)
-    if entry and owner and not load.untouched[owner] and (ref_owners[id] or parent and parent <= record_count) then
-      taken[entry] = 0
+    local id = saved.image:id(record)
+    local twin = saved.objects[record] and live.image:find(id)
+    if lasting_owner(load, twin) and (ref_owners[id] or inner_parent(saved, record)) then
+      taken[twin] = 0
     end
   end
   if next(taken) then
@@ -113,31 +134,65 @@ local function mend(load)
   end
 end
 
---- Decides where the stash's own links lead. It cannot take back a child that has found another owner meanwhile, or
---- that has come to own it.
+--- Refuses each claim on a live child that would make an object its own ancestor.
+---@param load savepoint.Load
+local function break_circles(load)
+  local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], owners_of_refs(load.mending)
+  local claims, claimed_by = views.again(saved), {}
+  checks.run(load.scope, claims, { purpose = "replay", entries = views.order(saved), lists_links = true })
+  local function owner_of(node) -- a live entry, or a negated record
+    if node > 0 then
+      return claimed_by[node] or lasting_owner(load, node)
+    end
+    local id, parent = saved.image:id(-node), inner_parent(saved, -node)
+    return parent and -parent or ref_owners[id] or lasting_owner(load, saved.objects[-node] and live.image:find(id))
+  end
+  for position = 1, #claims.owns, 2 do
+    local holder, entry = claims.owns[position], claims.owns[position + 1]
+    local twin = saved.fates[entry] == "found" and not views.is_skipped(saved, holder)
+      and live.image:find(saved.image:id(entry))
+    local node = twin and -holder
+    while node and node ~= twin do
+      node = owner_of(node)
+    end
+    if node then
+      saved.fates[entry] = "owned"
+    elseif twin then
+      claimed_by[twin] = -holder
+    end
+  end
+end
+
+--- Decides where the stash's own links lead. It cannot take back a child that has found another owner meanwhile, has
+--- left play, or has come to own it.
 ---@param load savepoint.Load
 local function find_outside(load)
   local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], owners_of_refs(load.mending)
-  local is_above = {}
-  for id, owner in pairs(ref_owners) do
-    local entry = saved.image:find(id) and owner or nil
+  local is_stashed, is_included = tables.set_of(shelves.find_stashed(load.shelf, saved, true)), live.image:included()
+  local _, record_count, entry_count = saved.image:counts()
+  local is_above, may_circle = {}, false
+  for _, record in ipairs(views.order(saved)) do
+    local id = saved.image:id(record)
+    local entry = ref_owners[id] or lasting_owner(load, saved.objects[record] and live.image:find(id))
     while entry and not is_above[entry] do
       is_above[entry], entry = true, live.image:parent(entry)
     end
   end
-  local is_stashed = tables.set_of(shelves.find_stashed(load.shelf, saved, true))
-  local _, record_count, entry_count = saved.image:counts()
   for entry = record_count + 1, entry_count do
     local id = saved.image:id(entry)
     local twin = saved.objects[entry] and live.image:find(id)
-    local owner = twin and live.image:parent(twin)
     if is_stashed[entry] then
       saved.objects[entry], saved.fates[entry] = nil, ref_owners[id] and "stashed and owned" or "stashed"
     elseif load.untouched[twin] then
       saved.objects[entry], saved.fates[entry] = nil, nil
-    elseif is_above[twin] or owner and not load.untouched[owner] then
+    elseif is_included[twin] or lasting_owner(load, twin) then
       saved.fates[entry] = "owned"
+    else
+      may_circle = may_circle or is_above[twin]
     end
+  end
+  if may_circle then
+    break_circles(load)
   end
 end
 
@@ -156,21 +211,22 @@ local function place(load)
   local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], owners_of_refs(load.mending)
   local is_included, is_loose = saved.image:included(), tables.set_of(saved.loose)
   local _, record_count = saved.image:counts()
-  local root_records, from_roots, to_roots = saved.image:roots(), {}, {}
-  local was_root = tables.set_of(root_records)
+  local from_roots, to_roots, orphans, is_root = {}, {}, {}, tables.set_of(saved.image:roots())
   for _, record in ipairs(load.entries) do
     local id, parent = saved.image:id(record), saved.holders[record] or saved.image:parent(record)
     local twin = saved.objects[record] and live.image:find(id)
-    local live_owner = twin and live.image:parent(twin)
     local has_owner = parent and parent <= record_count and not is_loose[record]
       or ref_owners[id]
-      or live_owner and not load.untouched[live_owner]
-    if not (was_root[record] or has_owner or is_included[record]) then
-      root_records[#root_records + 1] = record
-    elseif twin and not was_root[record] then
-      from_roots[saved.objects[record]] = true
+      or lasting_owner(load, twin)
+    if not (is_root[record] or has_owner or is_included[record]) then
+      orphans[#orphans + 1] = record
+    elseif not is_root[record] or has_owner and not saved.image:parent(record) then
+      is_root[record], from_roots[twin and saved.objects[record] or false] = nil, true
     end
   end
+  local root_records = tables.append(tables.filter(saved.image:roots(), function(record)
+    return is_root[record]
+  end), orphans)
   for entry in pairs(saved.holders) do
     from_roots[entry > record_count and saved.objects[entry] or false] = true
   end

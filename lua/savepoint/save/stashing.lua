@@ -44,14 +44,14 @@ local function restore_places(contents, live)
   end))
 end
 
---- The objects outside that its links would include, if they left the world.
+--- The objects outside that its links would include, if they left the world. Owning one does not keep it.
 ---@param part savepoint.View
 ---@return savepoint.Id[]
 local function list_held(part)
-  local held = {}
-  for position = 2, #part.links, 2 do
-    local entry = part.links[position]
-    held[part.image:id(entry)] = (part.fates[entry] == "stashed" or not views.kind(part, entry).fixed) or nil
+  local held, owners = {}, checks.add_edges({}, part.owns)
+  for entry, holders in pairs(checks.add_edges({}, part.links)) do
+    local can_be_included = part.fates[entry] == "stashed" or not views.kind(part, entry).fixed
+    held[part.image:id(entry)] = can_be_included and #holders > #(owners[entry] or {}) or nil
   end
   return tables.sorted_keys(held)
 end
