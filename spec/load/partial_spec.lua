@@ -7,7 +7,7 @@ local worlds = require("spec.support.worlds")
 describe("a restore of some traits", function()
   for _, kind in ipairs({ "Box", "Bag", "Jar", "Unit" }) do
     it("leaves the other tables of a " .. kind .. " full, and the very same", function()
-      local game = town.start("counter")
+      local game = town.start({})
       local hero, items = game.world:add(game.new(kind, "hero", 1)), { 7, 8 }
       hero.hp, hero.items, hero.children[1] = 5, items, game.new("Box", "pet", 2)
       local snapshot = assert(game.world:snapshot({ traits = { "hp" } }))

@@ -1,5 +1,5 @@
 -- A game for the model test of the law, with every sort of kind and hook that a load must cope with. Each object has a
--- `tag` from when it was made, `hp`, `children`, `items` and maybe a `link`.
+-- `tag` from when it was made, `hp`, `children`, `items`, and maybe a `link` and `extras`.
 
 local helpers = require("spec.support.helpers")
 local savepoint = require("savepoint")
@@ -8,6 +8,8 @@ local town = {}
 
 town.LEVEL = { 2, 5, "gate", 9 }
 
+local Dice, ASSETS = {}, { sprites = { {}, {} } }
+
 local function empty(list)
   for key in pairs(list or {}) do
     list[key] = nil
@@ -15,15 +17,18 @@ local function empty(list)
 end
 
 local function get(self)
-  return { tag = self.tag, hp = self.hp, children = self.children, items = self.items, link = self.link }
+  return {
+    tag = self.tag, hp = self.hp, children = self.children, items = self.items, link = self.link, extras = self.extras,
+  }
 end
 
 local function assign(self, data)
   self.tag, self.hp, self.link, self.children, self.items = data.tag, data.hp, data.link, data.children, data.items
+  self.extras = data.extras
 end
 
 local function append(self, data)
-  self.tag, self.hp, self.link = data.tag, data.hp, data.link
+  self.tag, self.hp, self.link, self.extras = data.tag, data.hp, data.link, data.extras
   for _, key in ipairs({ "children", "items" }) do
     self[key] = self[key] or {}
     for position = 1, #data[key] do
@@ -39,7 +44,8 @@ end
 
 local function fields(link)
   local children, items = { type = "list", of = "link" }, { type = "list", of = "integer" }
-  return { tag = "integer", hp = "integer", children = children, items = items, link = link }
+  local extras = { type = "any", optional = true }
+  return { tag = "integer", hp = "integer", children = children, items = items, link = link, extras = extras }
 end
 
 local function specs(game)
@@ -60,6 +66,7 @@ local function specs(game)
       append(self, data)
     end) },
     Unit = { fields = fields({ type = "link", optional = true }) },
+    Blob = { all_fields = true, skip = { "draw" } },
     Rope = { fields = fields("link") },
     Mod = { fields = fields("link") },
     Door = { spawn = false, get_save_data = get, apply_save_data = faulty(assign) },
@@ -67,28 +74,87 @@ local function specs(game)
   }
 end
 
---- A world with its level built. Without `has_mod`, it lacks the kind Mod.
-function town.start(ids, has_mod)
-  local game = { world = savepoint.world({ ids = ids, unknown = "keep" }), classes = {}, ids = ids, has_mod = has_mod }
+--- Gives the game `add` and `remove` for its roots, and returns the world's options.
+local function keep_roots(game, setup)
+  local options, entities = { ids = setup.ids, dangling = setup.dangling, unknown = "keep" }, {}
+  function game.add(object)
+    if setup.has_entities then
+      table.insert(entities, object)
+    else
+      game.world:add(object)
+    end
+  end
+  function game.remove(object)
+    for position = #entities, 1, -1 do
+      if entities[position] == object then
+        table.remove(entities, position)
+      end
+    end
+    if not setup.has_entities then
+      game.world:remove(object)
+    end
+  end
+  if setup.has_entities then
+    options.on_add, options.on_remove, options.entities = game.add, game.remove, function()
+      return entities
+    end
+  end
+  return options
+end
+
+local function register(game)
+  local function note(object)
+    game.everything[object] = true
+  end
   for name, spec in pairs(specs(game)) do
-    if name ~= "Mod" or has_mod then
-      spec.class = helpers.class({ kind = name })
+    if name ~= "Mod" or game.has_mod then
+      spec.class = helpers.class({ kind = name, after_load = note, wave = note })
       game.classes[name] = spec.class
       game.world:kind(name, spec)
     end
   end
+  game.world:constant_tree("assets", ASSETS)
+  game.world:type("Dice", { class = Dice, identity = true, encode = function(dice)
+    return { dice.sides }
+  end, decode = function(data)
+    return setmetatable({ sides = data[1] }, Dice)
+  end })
+  local fields_of_quest = { target = { type = "link", optional = true } }
+  game.quest = game.world:resource("quest", { draw = print }, { fields = fields_of_quest, skip = { "draw" } })
+end
+
+--- A world with its level built. Without `has_mod`, it lacks the kind Mod. `setup` has its `ids` and `dangling`, and
+--- whether it `has_entities`. `left_out` is a set of the level's IDs. `game.everything` has each object it ever had.
+function town.start(setup, has_mod, left_out)
+  local game = { classes = {}, everything = {}, setup = setup, has_mod = has_mod }
+  game.world = savepoint.world(keep_roots(game, setup))
+  register(game)
   function game.new(kind, id, tag)
-    return setmetatable({ save_id = id, tag = tag, hp = 0, children = {}, items = {} }, game.classes[kind])
+    local object = { save_id = id, tag = tag, hp = 0, children = {}, items = {}, draw = print }
+    game.everything[object] = true
+    return setmetatable(object, game.classes[kind])
   end
   for position, id in ipairs(town.LEVEL) do
-    game.world:add(game.new("Door", id, -position))
+    if not (left_out and left_out[id]) then
+      game.add(game.new("Door", id, -position))
+    end
   end
-  game.quest = game.world:resource("quest", {})
   assert(game.world:refresh())
   return game
 end
 
---- The live objects, found without the library's help, and each one's owner.
+--- A constant, a weak table, and maybe a bind and a value with identity, which `target` may have too.
+function town.extras(target, random)
+  local dice = target.extras and target.extras.dice or setmetatable({ sides = random(20) }, Dice)
+  return {
+    sprite = ASSETS.sprites[random(2)],
+    seen = setmetatable({ [target] = true }, { __mode = "k" }),
+    call = random(4) == 1 and savepoint.bind(target, "wave") or nil,
+    dice = random(3) == 1 and dice or nil,
+  }
+end
+
+--- The live objects, found without the library's help, and the owner of each object or ref.
 function town.census(game)
   local objects, owners, is_listed = {}, {}, {}
   local function list(object)
@@ -100,7 +166,9 @@ function town.census(game)
   for _, object in ipairs(objects) do
     for _, child in ipairs(object.children) do
       owners[child] = object
-      list(child)
+      if child.kind then -- and not a ref
+        list(child)
+      end
     end
   end
   return objects, owners

@@ -1,129 +1,37 @@
--- The model test of the law: if a world could be saved and a load, restore or import succeeds, it can be saved
--- afterwards, and that save loads. Play keeps the world fit to save, and mostly makes no walk between two calls.
+-- The model test of the law: if a world could be saved and a load, restore, import, stash, unstash or drop_stash
+-- succeeds, it can be saved afterwards, and that save loads.
 -- SAVEPOINT_MODEL_STEPS sets how many calls there are in all; every 100 of them have a seed of their own.
 
 local helpers = require("spec.support.helpers")
 local savepoint = require("savepoint")
 local town = require("spec.support.town")
+local town_play = require("spec.support.town_play")
 
 local STEPS, STEPS_PER_SEED = tonumber(os.getenv("SAVEPOINT_MODEL_STEPS")) or 1500, 100
-local MOST_OBJECTS = 25
 
-local function pick(play, list)
-  return list[play.random(math.max(#list, 1))]
-end
+local pick, position_in, persistent = town_play.pick, town_play.position_in, town_play.persistent
 
-local function position_in(list, wanted)
-  for position, item in ipairs(list) do
-    if item == wanted then
-      return position
-    end
+local function count_sparks(objects)
+  local count = 0
+  for _, object in ipairs(objects) do
+    count = count + (persistent(object) and 0 or 1)
   end
+  return count
 end
-
-local function is_within(play, object, ancestor)
-  while object and object ~= ancestor do
-    object = play.owners[object]
-  end
-  return object ~= nil
-end
-
-local function needs_link(object)
-  return object.kind == "Rope" or object.kind == "Mod"
-end
-
-local function persistent(object)
-  return object and object.kind ~= "Spark" and object or nil
-end
-
-local function detach(play, object)
-  local owner = play.owners[object]
-  if owner then
-    table.remove(owner.children, position_in(owner.children, object))
-  end
-  if position_in(play.game.world:roots(), object) then -- a game does not report each child that it lets go
-    play.game.world:remove(object)
-  end
-end
-
-local function attach(play, object, owner)
-  if persistent(owner) and play.random(4) > 1 then
-    table.insert(owner.children, object)
-  else
-    play.game.world:add(object)
-  end
-end
-
-local function new_tag(play)
-  play.tags = play.tags + 1
-  return play.tags
-end
-
---- None, a string, or a small integer such as the counter gives, which no live object has as its own.
-local function new_id(play, tag)
-  local id = ({ "n" .. tag, play.random(tag + 10) })[play.random(4)]
-  for _, object in ipairs(play.objects) do
-    id = object.save_id ~= id and id or nil
-  end
-  return id
-end
-
-local moves = {}
-
-function moves.add(play, owner)
-  local kind, tag = pick(play, { "Box", "Bag", "Jar", "Unit", "Rope", "Mod", "Spark", "Door" }), new_tag(play)
-  if play.game.classes[kind] and #play.objects < MOST_OBJECTS then
-    local object = play.game.new(kind, kind == "Door" and "door" .. tag or new_id(play, tag), tag)
-    object.link = needs_link(object) and object or nil
-    attach(play, object, owner)
-  end
-end
-
-moves.add_more = moves.add
-
-function moves.destroy(play, object)
-  for _, other in ipairs(play.objects) do
-    if other.link and is_within(play, other.link, object) then
-      other.link = needs_link(other) and other or nil
-    end
-  end
-  play.game.quest.target = not is_within(play, play.game.quest.target, object) and play.game.quest.target or nil
-  for _, other in ipairs(play.objects) do
-    if other ~= object and is_within(play, other, object) and position_in(play.game.world:roots(), other) then
-      play.game.world:remove(other)
-    end
-  end
-  detach(play, object)
-end
-
-function moves.move(play, object, owner)
-  if not is_within(play, owner, object) then
-    detach(play, object)
-    attach(play, object, owner)
-  end
-end
-
-moves.move_more = moves.move
-
-function moves.link(play, object, target)
-  object.link = (persistent(target) or not needs_link(object)) and target or object.link
-  object.hp, play.game.quest.target = play.random(100), target
-  table.insert(object.items, object.hp)
-  object.items[4] = nil
-end
-
-local MOVES = { "add", "add_more", "destroy", "move", "move_more", "link" }
 
 --- The world as the game sees it, with each object under the name that `name_of` gives it.
 local function observe(game, name_of)
   local seen, objects, owners = {}, town.census(game)
   local function name(object)
-    return persistent(object) and name_of(object)
+    return savepoint.ref_id(object) or persistent(object) and name_of(object)
   end
   for _, object in ipairs(objects) do
     if persistent(object) then
-      local items = table.concat(object.items, " ")
-      seen[name(object)] = { object.kind, object.tag, object.hp, items, name(owners[object]), name(object.link) }
+      local items, extras = table.concat(object.items, " "), object.extras or {}
+      seen[name(object)] = {
+        object.kind, object.tag, object.hp, items, name(owners[object]), name(object.link), tostring(extras.sprite),
+        extras.dice and extras.dice.sides, #object.children - count_sparks(object.children),
+      }
     end
   end
   return seen
@@ -154,17 +62,32 @@ function calls.save(play)
 end
 
 --- A call may refuse, but then it changes nothing.
-local function attempt(play, call, save, options)
-  local before, victim = observe(play.game, tostring), pick(play, save.snapshot.objects)
-  play.game.failing = play.random(6) == 1 and victim and victim.data.tag
-  local report, message, code = play.game.world[call](play.game.world, save.bytes, options)
+local function attempt(play, call, victim, ...)
+  local world = play.game.world
+  local before, stashes = observe(play.game, tostring), world:stashes()
+  play.game.failing = play.random(6) == 1 and victim and victim.tag
+  local report, message, code = world[call](world, ...)
   play.game.failing = nil
   if not report then
     assert(code == "invalid" or code == "hook" and message:find("it broke"), message)
-    assert.are.same(before, observe(play.game, tostring))
+    assert.are.same({ before, stashes }, { observe(play.game, tostring), world:stashes() })
   end
   play.succeeded[call] = (play.succeeded[call] or 0) + (report and 1 or 0)
   return report, before
+end
+
+local function attempt_save(play, call, save, options)
+  return attempt(play, call, (pick(play, save.snapshot.objects) or {}).data, save.bytes, options)
+end
+
+--- A load may bring such an object, and leave nothing that links to it.
+local function is_included(snapshot, record)
+  for _, other in ipairs(snapshot.objects) do
+    if other.id == record.parent then
+      return is_included(snapshot, other)
+    end
+  end
+  return record.included
 end
 
 function calls.restore(play, save)
@@ -177,16 +100,18 @@ function calls.restore(play, save)
   for _, object in ipairs(play.objects) do -- an own ID takes a generated one from its object
     was_at[object.save_id or false] = object
   end
-  local report, before = attempt(play, "restore", save, options)
+  local report, before = attempt_save(play, "restore", save, options)
   if not report then
     return
   end
   local objects = town.census(play.game)
   local traits = save.snapshot.partial and save.snapshot.partial.traits
   for _, record in ipairs(save.snapshot.objects) do
-    local object = not position_in(report.skipped, record.id) and assert(play.game.world:get(record.id))
+    local is_loaded = not (record.stash or position_in(report.skipped, record.id))
+    local object = is_loaded and play.game.world:get(record.id)
+    assert(object or not is_loaded or is_included(save.snapshot, record), record.id)
     assert(not object or object.tag == record.data.tag and object.hp == (record.data.hp or object.hp))
-    if object and traits then
+    if traits and before[tostring(object)] then
       assert.are.equal(before[tostring(object)][4], table.concat(object.items, " "))
     end
     local earlier = save.game == play.game and was_at[record.id]
@@ -199,18 +124,23 @@ end
 calls.restore_more = calls.restore
 
 function calls.import(play, save)
-  local report = #play.objects < MOST_OBJECTS and attempt(play, "import", save, { dangling = "drop" })
+  local report = #play.objects < town_play.MOST_OBJECTS and attempt_save(play, "import", save, { dangling = "drop" })
   for _, id in ipairs(report and report.spawned or {}) do
-    play.game.world:get(id).tag = new_tag(play)
+    play.game.world:get(id).tag = town_play.new_tag(play)
   end
 end
 
---- The same level as a new run builds it, with the doors that patches have added.
+--- The same level as a new run builds it, with the doors that patches have added. A door that has been
+--- stashed is of another level, which is built only if it is in play.
 local function rebuild(play, has_mod)
-  local game = town.start(play.game.ids, has_mod)
-  for _, object in ipairs((town.census(play.game))) do
+  local objects, left_out = town.census(play.game), {}
+  for _, id in ipairs(play.stashed) do
+    left_out[id] = (play.game.world:get(id) or {}).kind ~= "Door"
+  end
+  local game = town.start(play.game.setup, has_mod, left_out)
+  for _, object in ipairs(objects) do
     if object.kind == "Door" and not position_in(town.LEVEL, object.save_id) then
-      game.world:add(game.new("Door", object.save_id, object.tag))
+      game.add(game.new("Door", object.save_id, object.tag))
     end
   end
   return game
@@ -221,7 +151,41 @@ function calls.restart(play)
   play.game = game.world:restore(assert(play.game.world:encode())) and game or play.game
 end
 
-local CALLS = { "save", "save", "restore", "restore_more", "import", "restart" }
+function calls.stash(play)
+  local objects = { persistent(pick(play, play.objects)) }
+  objects[#objects + 1] = play.random(2) == 1 and persistent(pick(play, play.objects)) or nil
+  local options = { with = objects[1] and { savepoint.bind(objects[1], "wave"), objects[1].extras } }
+  local report = attempt(play, "stash", pick(play, play.objects), "chunk " .. play.random(5), objects, options)
+  for _, id in ipairs(report and report.removed or {}) do
+    table.insert(play.stashed, id)
+  end
+end
+
+--- The level builds most of the stash's doors again, and takes them away if the call fails.
+function calls.unstash(play)
+  local game, built = play.game, {}
+  local name = pick(play, game.world:stashes())
+  for _, record in ipairs(name and assert(game.world:snapshot()).objects or {}) do
+    if record.stash == name and record.kind == "Door" and play.random(5) > 1 then
+      built[#built + 1] = game.new("Door", record.id, record.data.tag)
+      game.add(built[#built])
+    end
+  end
+  if name and not attempt(play, "unstash", pick(play, play.objects), name) then
+    for _, door in ipairs(built) do
+      game.remove(door)
+    end
+  end
+end
+
+function calls.drop_stash(play)
+  local name = play.random(2) == 1 and pick(play, play.game.world:stashes())
+  return name and attempt(play, "drop_stash", pick(play, play.objects), name)
+end
+
+local CALLS = {
+  "save", "save", "restore", "restore_more", "import", "restart", "stash", "stash", "unstash", "unstash", "drop_stash",
+}
 
 local function check_law(play)
   local bytes = assert(play.game.world:encode({ format = pick(play, helpers.FORMATS) }))
@@ -237,19 +201,24 @@ end
 describe("a world that is played at random keeps the law", function()
   for seed = 1, math.ceil(STEPS / STEPS_PER_SEED) do
     it("with seed " .. seed, function()
-      local game = town.start(seed % 5 == 0 and "uuid" or "counter", true)
-      local play = { game = game, random = helpers.random_source(seed), tags = 0, saves = {}, succeeded = {} }
-      for _ = 1, STEPS_PER_SEED do
+      local play = { random = helpers.random_source(seed), tags = 0, stashed = {}, saves = {}, succeeded = {} }
+      play.game = town.start({
+        ids = seed % 5 == 0 and "uuid" or "counter", dangling = seed % 2 == 0 and "include" or "error",
+        has_entities = seed % 3 == 0,
+      }, true)
+      for step = 1, STEPS_PER_SEED do
         for _ = 1, play.random(5) do
-          play.objects, play.owners = town.census(play.game)
-          local object = pick(play, play.objects)
-          moves[object and pick(play, MOVES) or "add"](play, object, pick(play, play.objects))
+          town_play.move(play)
         end
         play.objects, play.owners = town.census(play.game)
-        calls[play.saves[1] and pick(play, CALLS) or "save"](play, pick(play, play.saves))
-        check_law(play)
+        local call = play.saves[1] and pick(play, CALLS) or "save"
+        calls[call](play, pick(play, play.saves))
+        local holds, problem = pcall(check_law, play)
+        if not holds then
+          error(("after step %d, %s: %s"):format(step, call, tostring(problem)))
+        end
       end
-      assert.is_true(play.succeeded.restore > 5)
+      assert.is_true(play.succeeded.restore > 2 and play.succeeded.stash > 2)
     end)
   end
 end)
