@@ -67,6 +67,9 @@ end
 --- None, a string, or a small integer such as the counter gives, which no live or stashed object has as its own.
 local function new_id(play, tag)
   local id = ({ "n" .. tag, play.random(tag + 10) })[play.random(4)]
+  if play.game.setup.dangling == "include" and type(id) == "number" then
+    return nil -- it may be that of a kept record, and then the object could not be included
+  end
   for object in pairs(all_objects(play)) do
     id = object.save_id ~= id and id or nil
   end
@@ -100,6 +103,9 @@ function moves.destroy(play, object)
   for _, other in ipairs(play.objects) do
     if other ~= object and is_within(play, other, object) and position_in(play.game.world:roots(), other) then
       play.game.remove(other)
+    end
+    if other ~= object and other.kind == "Door" and is_within(play, other, object) then
+      detach(play, other) -- or else it would last just as long as its owner is included
     end
   end
   detach(play, object)

@@ -27,11 +27,11 @@ local function observe(game, name_of)
   end
   for _, object in ipairs(objects) do
     if persistent(object) then
-      local items, extras = table.concat(object.items, " "), object.extras or {}
-      seen[name(object)] = {
-        object.kind, object.tag, object.hp, items, name(owners[object]), name(object.link), tostring(extras.sprite),
-        extras.dice and extras.dice.sides, #object.children - count_sparks(object.children),
-      }
+      local extras = object.extras or {}
+      seen[name(object)] = ("%s %s: hp %s, items {%s}, owner %s, %d children, link %s, sprite %s, dice %s"):format(
+        object.kind, object.tag, object.hp, table.concat(object.items, " "), tostring(name(owners[object])),
+        #object.children - count_sparks(object.children), tostring(name(object.link)), tostring(extras.sprite),
+        tostring(extras.dice and extras.dice.sides))
     end
   end
   return seen
@@ -112,7 +112,7 @@ function calls.restore(play, save)
     assert(object or not is_loaded or is_included(save.snapshot, record), record.id)
     assert(not object or object.tag == record.data.tag and object.hp == (record.data.hp or object.hp))
     if traits and before[tostring(object)] then
-      assert.are.equal(before[tostring(object)][4], table.concat(object.items, " "))
+      assert.are.equal(before[tostring(object)]:match("{(.*)}"), table.concat(object.items, " "))
     end
     local earlier = save.game == play.game and was_at[record.id]
     if object and earlier and earlier ~= object and earlier.tag == object.tag then
@@ -193,8 +193,15 @@ local function check_law(play)
   local game = rebuild(play, play.game.has_mod)
   assert(game.world:restore(bytes, { absent = "remove" }))
   local loaded = by_id(game) -- which may have kept records too, whose doors the level has built
-  for id, expected in pairs(by_id(play.game)) do
-    assert.are.same(expected, loaded[id], "object " .. id)
+  local live = by_id(play.game)
+  for id, expected in pairs(live) do
+    local owner = loaded[id] and loaded[id]:match("owner (.-),")
+    if owner and not (live[owner] or live[tonumber(owner)]) then -- a kept owner claims what has been unstashed
+      loaded[id] = loaded[id]:gsub("owner .-,", "owner nil,")
+    end
+    if expected ~= loaded[id] then
+      error(("object %s was\n  %s\nand has loaded as\n  %s"):format(id, expected, tostring(loaded[id])))
+    end
   end
 end
 
