@@ -177,7 +177,7 @@ local function value_backups(format, extension)
 end
 
 local function round_trip(options)
-  local value = sample.values()
+  local value = { sample.values(), sample.newer_values() }
   options.types, options.constants = sample.NAMES.types, sample.NAMES.constants
   return function()
     return function()
@@ -362,6 +362,10 @@ for _, format in ipairs(helpers.FORMATS) do
 end
 prove("legacy load", from_legacy(load_legacy), HAS_STEPS)
 prove("legacy list", from_legacy(list_legacy), HAS_STEPS)
+require("spec.proofs.allocations.stashes")(prove)
+require("spec.proofs.allocations.history")(prove, function(load)
+  return loading(folder .. "/save.sav", OLD, live_game, load)
+end)
 
 helpers.remove_folder(folder)
 tally.finish()

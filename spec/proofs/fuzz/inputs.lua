@@ -28,10 +28,22 @@ function inputs.saved_values(format, compress)
   for _, name in ipairs({ "integers", "floats", "texts", "keys", "shapes", "graph", "named" }) do
     values[#values + 1] = values[1][name]
   end
+  local newer = sample.newer_values()
+  for _, value in ipairs({ newer, newer.dice, newer.weak, newer.bind }) do
+    values[#values + 1] = value
+  end
   for i, value in ipairs(values) do
     values[i] = assert(savepoint.encode(value, options))
   end
   return values
+end
+
+--- Two stashes, one of which has the other's owner, and a fixed object.
+local function with_nested_stashes()
+  local game = sample.at_round(2)
+  assert(game.world:refresh())
+  assert(game.world:stash("hall", { "hall", "door" }, { with = game.world:get("grenade").dice }))
+  return game.world
 end
 
 function inputs.saved_worlds(format, compress)
@@ -42,12 +54,14 @@ function inputs.saved_worlds(format, compress)
     record.kind = ({ Actor = "Person", Chest = "Crate" })[record.kind] or record.kind
   end
   local saves = { assert(world:encode(options)), assert(sample.new().world:encode(options)) }
+  saves[3] = assert(with_nested_stashes():encode(options))
   for _, snapshot in ipairs({
     old,
     modded,
     assert(world:snapshot({ traits = { "name", "open" } })),
     assert(world:snapshot({ kinds = { "Actor" }, omit_defaults = true })),
     assert(world:snapshot({ roots = { "cellar" }, resources = false })),
+    assert(world:snapshot({ roots = { "grenade" } })),
     { savepoint = 1, objects = { { id = "a", kind = "Actor" }, { id = 2, kind = "Room", data = { notes = {} } } } },
   }) do
     saves[#saves + 1] = assert(savepoint.encode(snapshot, options))

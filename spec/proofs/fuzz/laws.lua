@@ -2,6 +2,7 @@
 
 local difference = require("spec.support.exact").difference
 local expect = require("spec.proofs.support.tally").expect
+local expect_history = require("spec.proofs.fuzz.history_law")
 local sample = require("spec.proofs.support.sample")
 local savepoint = require("savepoint")
 
@@ -14,6 +15,7 @@ local LOAD_OPTIONS = {
   { limits = LIMITS, dangling = "drop", fresh = true },
   { limits = LIMITS, absent = "keep", dangling = "drop", unknown = "keep" },
   { limits = LIMITS, strict = true },
+  { limits = LIMITS, stashes = true, unknown_types = "error" },
 }
 
 local laws = {}
@@ -22,7 +24,7 @@ local function expect_refusal(message, code)
   expect(REFUSALS[code] and type(message) == "string", "it returned nil, %s, %s", message, code)
   expect(utf8.len(message) and not message:find("[%z\1-\8\11-\31\127]"), "the message is not plain text: %q", message)
   expect(not message:find("not enough memory$"), "it ran out of memory")
-  expect(code ~= "hook" or message:find("a colour's digits"), "the game is blamed: %s", message)
+  expect(code ~= "hook" or message:find("the sample expected"), "the game is blamed: %s", message)
 end
 
 local function expect_round_trip(traced, value, format, names)
@@ -50,28 +52,56 @@ function laws.decoding(traced, bytes)
   expect_round_trip(traced, value, "json", names)
 end
 
-local UNTOUCHED, game = sample.at_round(1), sample.at_round(1)
+-- By whether the game keeps its roots as entities.
+local UNTOUCHED = { [false] = sample.at_round(1), [true] = sample.at_round(1, nil, true) }
+local games = {}
 
-local function expect_reloadable(traced)
-  local saved, message = traced(game.world.encode, game.world, { dangling = "drop" })
-  expect(saved, "it loads, but the world cannot be saved: %s", message)
+local function expect_reloadable(traced, world, what)
+  local saved, message = traced(world.encode, world, { dangling = "drop" })
+  expect(saved, "%s, but the world cannot be saved: %s", what, message)
   local report, problem = sample.new().world:restore(saved, { unknown = "keep" })
-  expect(report, "it loads, but the world's next save does not: %s", problem)
+  expect(report, "%s, but the world's next save does not load: %s", what, problem)
+  return saved
+end
+
+--- A load need not open a stash, so this is where a forged one is found out. Each comes back, or is refused and stays.
+local function expect_unstashing(traced, world, saved, options)
+  for _, name in ipairs(world:stashes()) do
+    local report, message, code = traced(world.unstash, world, name, { limits = LIMITS, unknown = options.unknown })
+    if not report then
+      expect_refusal(message, code)
+      expect(code ~= "corrupt" or not options.stashes, "a load with stashes = true has passed this: %s", message)
+      expect(world:encode({ dangling = "drop" }) == saved, "a refused unstash (%s) changed the world", message)
+      report, message, code = traced(world.drop_stash, world, name)
+    end
+    if report then
+      saved = expect_reloadable(traced, world, "a stash comes back or is dropped")
+    else
+      expect_refusal(message, code)
+    end
+  end
 end
 
 --- Bytes are refused and the world is as it was, or they load, and the world can be saved and loaded again.
 function laws.loading(traced, bytes)
-  local world, options = game.world, LOAD_OPTIONS[#bytes % #LOAD_OPTIONS + 1]
+  local has_entities, options = #bytes % 5 == 0, LOAD_OPTIONS[#bytes % #LOAD_OPTIONS + 1]
+  local game = games[has_entities] or sample.at_round(1, nil, has_entities)
+  local world = game.world
   local passes, verdict = world:check(bytes, options)
   local report, message, code = traced(world.restore, world, bytes, options)
+  games[has_entities] = not report and game or nil
   if report then
     expect(passes, "it loads, but a check says: %s", verdict)
-    expect_reloadable(traced)
-    game = sample.at_round(1)
+    expect_reloadable(traced, world, "it loads")
+    -- That law removes the roots, and compares snapshots, which a forged stash does not give.
+    if not has_entities and world:roots()[1] and savepoint.decode(bytes, { limits = LIMITS }) ~= nil then
+      expect_history(traced, world)
+    end
+    expect_unstashing(traced, world, assert(world:encode({ dangling = "drop" })), options)
     return
   end
   expect_refusal(message, code)
-  local changed = sample.difference(UNTOUCHED, game)
+  local changed = sample.difference(UNTOUCHED[has_entities], game)
   expect(not changed, "a refused load (%s) changed the world: %s", message, changed)
 end
 

@@ -12,7 +12,9 @@ local function expect_same(found)
 end
 
 local game, values = sample.at_round(3, 300), sample.values()
-values.powers = {}
+local unstashed = sample.at_round(3, 300)
+assert(unstashed.world:unstash("mine"))
+values.newer, values.powers = sample.newer_values(), {}
 for exponent = -300, 300, 7 do
   table.insert(values.powers, tonumber("1.2345678901234567e" .. exponent))
 end
@@ -27,6 +29,8 @@ for _, format in ipairs({ "binary", "json" }) do
     local loaded = sample.new()
     assert(loaded.world:load(world_path))
     expect_same(sample.difference(game, loaded))
+    assert(loaded.world:unstash("mine"))
+    expect_same(sample.difference(unstashed, loaded))
     expect_same(difference(values, assert(savepoint.read(value_path, options))))
     assert(savepoint.peek(world_path).fingerprint == game.world:fingerprint(), "the fingerprints differ")
   end

@@ -41,10 +41,35 @@ function forgery.seal(head, stored)
 end
 
 --- A save of `stored`; with a `header`, a world. With `body_size`, it is marked as compressed from that size.
-function forgery.save(stored, header, body_size)
-  local flags = (header and 1 or 0) | (body_size and 2 or 0)
-  local sizes = forgery.varint(#(header or "")) .. forgery.varint(body_size or #stored) .. forgery.varint(#stored)
-  return forgery.seal("\137SAV\1" .. string.char(flags) .. sizes .. (header or ""), stored)
+--- `stashes` is a list of frames, which may be empty, and makes it format 2.
+function forgery.save(stored, header, body_size, stashes)
+  local frames, varint = table.concat(stashes or {}), forgery.varint
+  local flags = (header and 1 or 0) | (body_size and 2 or 0) | (frames ~= "" and 4 or 0)
+  local all = frames ~= "" and varint(#stashes) .. varint(#frames) .. frames .. stored or stored
+  local sizes = varint(#(header or "")) .. varint(body_size or #stored) .. varint(#all)
+  return forgery.seal("\137SAV" .. string.char(stashes and 2 or 1, flags) .. sizes .. (header or ""), all)
+end
+
+--- A stash's frame. It must be compressed, so the body goes into a zstd frame of one raw block (RFC 8878).
+function forgery.stash(header, body)
+  return forgery.save("\x28\xB5\x2F\xFD\xA0" .. string.pack("<I4I3", #body, #body << 3 | 1) .. body, header, #body, {})
+end
+
+--- The frames of a save's stashes, or nil if it is format 1. Then the rest of its stored body.
+function forgery.take_stashes(save)
+  local _, stored = forgery.open(save)
+  if save:byte(6) & 4 == 0 then
+    return save:byte(5) == 2 and {} or nil, stored
+  end
+  local frames, count, at = {}, take_varint(stored, 1)
+  at = select(2, take_varint(stored, at))
+  for position = 1, count do
+    local head = forgery.open(stored:sub(at))
+    local stored_size = take_varint(head, select(2, take_varint(head, select(2, take_varint(head, 7)))))
+    frames[position] = stored:sub(at, at + #head + stored_size + 7)
+    at = at + #frames[position]
+  end
+  return frames, stored:sub(at)
 end
 
 --- A document is its values, then its pool and shapes; a world's body is a document, then its directory.

@@ -1,4 +1,5 @@
--- A small game that uses every part of a save: hooks, declared fields, fixed objects, types, constants and resources.
+-- A small game that uses every part of a save: hooks, declared fields, all fields, fixed and included objects, types,
+-- constants, binds, weak tables, resources and a stash.
 
 local difference = require("spec.support.exact").difference
 local savepoint = require("savepoint")
@@ -29,7 +30,9 @@ local Door = class_saving({ "open" })
 local Switch = class_saving({ "door" })
 local Clock = class_saving({ "ticks" })
 local Spark = class_saving({})
-local Actor, Vector, Colour = {}, {}, {}
+local Actor, Grenade, Vector, Colour, Dice = {}, {}, {}, {}, {}
+
+local ASSETS = { icons = { {}, {} } }
 
 function Chest:before_load()
   self.loot = nil
@@ -37,6 +40,10 @@ end
 
 function Room:after_load()
   self.ready = true
+end
+
+function Room:shake(force)
+  self.notes = { shaken = force }
 end
 
 function Room:on_unload()
@@ -67,8 +74,20 @@ sample.NAMES = {
         return colour.hex
       end,
       decode = function(hex)
-        assert(type(hex) == "string", "expected a colour's digits")
+        assert(type(hex) == "string", "the sample expected a colour's digits")
         return setmetatable({ hex = hex }, Colour)
+      end,
+    },
+    Dice = {
+      class = Dice,
+      identity = true,
+      was = "Die",
+      encode = function(dice)
+        return { dice.sides }
+      end,
+      decode = function(data)
+        assert(type(data) == "table", "the sample expected a list")
+        return setmetatable({ sides = rawget(data, 1) }, Dice)
       end,
     },
   },
@@ -82,6 +101,16 @@ local function register(world)
   for name, value in pairs(sample.NAMES.constants) do
     world:constant(name, value)
   end
+  world:constant_tree("assets", ASSETS)
+  world:kind("Grenade", {
+    class = Grenade,
+    all_fields = true,
+    skip = { "draw" },
+    fields = { fuse = { type = "number", default = 3 } },
+    new = function()
+      return setmetatable({ draw = print }, Grenade)
+    end,
+  })
   world:kind("Room", { class = Room })
   world:kind("Door", { class = Door, spawn = false })
   world:kind("Spark", { class = Spark, persistent = false })
@@ -105,15 +134,41 @@ local function note_migration(snapshot)
   snapshot.meta = "migrated"
 end
 
+--- Has the world take its roots from a set of the game's.
+local function use_entities(options)
+  local entities = {}
+  function options.entities()
+    return entities
+  end
+  function options.on_add(object)
+    entities[object] = true
+    return object
+  end
+  function options.on_remove(object)
+    entities[object] = nil
+  end
+end
+
+local SETTINGS = { fields = { volume = { type = "number", default = 1 } }, skip = { "draw" }, was = "options" }
+
 --- A game that has just started: it has only its level's fixed objects.
-function sample.new()
-  local world = savepoint.world({ version = 2, migrations = { [2] = note_migration } })
+function sample.new(has_entities)
+  local options = { version = 2, migrations = { [2] = note_migration }, dangling = "include" }
+  if has_entities then
+    use_entities(options)
+  end
+  local world = savepoint.world(options)
+  local add = options.on_add or function(object)
+    return world:add(object)
+  end
   register(world)
-  local door = world:add(setmetatable({ save_id = "door", open = false }, Door))
   return {
     world = world,
-    door = door,
-    switch = world:add(setmetatable({ save_id = "switch" }, Switch)),
+    add = add,
+    has_entities = has_entities,
+    door = add(setmetatable({ save_id = "door", open = false }, Door)),
+    switch = add(setmetatable({ save_id = "switch" }, Switch)),
+    settings = world:resource("settings", { volume = 1, draw = print }, SETTINGS),
     score = world:resource("score", {}),
     clock = world:resource("clock", setmetatable({ ticks = 0 }, Clock)),
   }
@@ -139,6 +194,16 @@ function sample.values()
   }
 end
 
+--- The sorts that need format 2.
+function sample.newer_values()
+  local dice, sword = setmetatable({ sides = 6 }, Dice), sample.NAMES.constants.sword
+  return {
+    dice = { dice, dice },
+    weak = setmetatable({ [sword] = dice, 7 }, { __mode = "kv" }),
+    bind = savepoint.bind(sample.NAMES.constants.heal, 1, nil, dice),
+  }
+end
+
 local function make_actor(number, round)
   return setmetatable({
     save_id = "actor_" .. number,
@@ -154,6 +219,25 @@ local function make_actor(number, round)
   }, Actor)
 end
 
+--- Its thrower has left play, and is only included.
+local function make_grenade(round, room)
+  local dice, thrower = setmetatable({ sides = round }, Dice), setmetatable({ save_id = "thrower" }, Grenade)
+  thrower.draw, thrower.fuse = print, 0
+  return setmetatable({
+    save_id = "grenade", draw = print, fuse = round + 0.5, ["mark_" .. round] = ASSETS.icons[1 + round % 2],
+    dice = { dice, dice }, thrower = thrower, burst = savepoint.bind(room, "shake", round),
+    near = setmetatable({ [room] = round }, { __mode = "k" }),
+  }, Grenade)
+end
+
+--- A child of the hall, with links both ways.
+local function stash_mine(game, round, hall, grenade)
+  local miner = make_actor(0, round)
+  local mine = setmetatable({ save_id = "mine", children = { miner }, notes = { grenade.thrower }, ready = true }, Room)
+  hall.children[#hall.children + 1], game.score.miner = mine, miner
+  assert(game.world:stash("mine", { mine }, { with = { savepoint.bind(mine, "shake", round) } }))
+end
+
 --- Gives a new game the state of one round. From one round to the next, objects stay, go and come.
 local function play(game, round, actor_count)
   local actors, notes = {}, { round = round }
@@ -165,21 +249,31 @@ local function play(game, round, actor_count)
   local lamp = setmetatable({ save_id = 1000 + round, name = "lamp", lit = true, cable = game.switch }, Lamp)
   local cellar = setmetatable({ save_id = "cellar", name = "cellar", children = actors, ready = true }, Room)
   local hall = { save_id = "hall", name = "hall", children = { cellar, chest, lamp }, notes = notes, ready = true }
-  game.world:add(setmetatable(hall, Room))
+  local grenade = make_grenade(round, cellar)
+  hall.children[4], game.settings.volume = grenade, round / 4
+  game.add(setmetatable(hall, Room))
   game.door.open, game.switch.door = round % 2 == 1, game.door
   game.score.round, game.score["best_" .. round], game.clock.ticks = round, actors[1], round * 60
+  stash_mine(game, round, hall, grenade)
   return game
 end
 
-function sample.at_round(round, actor_count)
-  return play(sample.new(), round, actor_count)
+function sample.at_round(round, actor_count, has_entities)
+  return play(sample.new(has_entities), round, actor_count)
 end
 
 local function state_of(game)
-  return { roots = game.world:roots(), score = game.score, clock = game.clock }
+  local roots = game.world:roots()
+  if game.has_entities then -- a set has no order
+    table.sort(roots, function(a, b)
+      return tostring(a.save_id) < tostring(b.save_id)
+    end)
+  end
+  local resources = { game.score, game.clock, game.settings }
+  return { roots = roots, resources = resources, stashes = game.world:stashes(), mine = game.world:stash_of("actor_0") }
 end
 
---- How two games differ, or nil. A load writes generated IDs into objects, so the ID field is left out.
+--- How two games differ in what is live, or nil. A load writes generated IDs into objects, so that field is left out.
 function sample.difference(expected, actual)
   return difference(state_of(expected), state_of(actual), "save_id")
 end
