@@ -116,6 +116,40 @@ describe("a stash", function()
     end
   end)
 
+  it("does not leave a child a root because it was one when it was stashed again, while its owner was away", function()
+    local game = worlds.game()
+    game.world:add(game.Box("map", { children = { game.Box("chunk") } }))
+    assert(game.world:stash("chunk", { "chunk" }))
+    assert(game.world:stash("map", { "map" }))
+    assert(game.world:unstash("chunk"))
+    assert(game.world:stash("chunk", { "chunk" }))
+    assert(game.world:unstash("map"))
+    assert(game.world:unstash("chunk"))
+    assert.are.same({ "map" }, worlds.ids(game.world:roots()))
+  end)
+
+  it("takes back a child that owns another of its objects", function()
+    local game = worlds.game()
+    game.world:add(game.Box("map", { children = { game.Box("house", { children = { game.Box("chest") } }) } }))
+    local before = assert(game.world:snapshot())
+    assert(game.world:stash("chest", { "chest" }))
+    assert(game.world:stash("house", { "house" }))
+    assert(game.world:unstash("chest"))
+    assert(game.world:stash("both", { "map", "chest" }))
+    assert(game.world:unstash("house"))
+    assert.are.same({}, assert(game.world:unstash("both")).dropped_links)
+    assert.are.same(before, game.world:snapshot())
+  end)
+
+  it("keeps a child with its owner in the stash, though a live object has its ref among its children", function()
+    local game, player = mining_game()
+    assert(game.world:stash("mine", { "mine" }))
+    player.children = { ref("ore"), game.Toy("hat") }
+    assert.are.equal(1, #assert(game.world:unstash("mine")).dropped_links)
+    assert.are.same({ { "hat" }, "cart" }, { worlds.ids(player.children), records_of(game.world).ore.parent })
+    assert.is_true(rawequal(player.wants, game.world:get("ore")))
+  end)
+
   it("links into other stashes by refs, and drops a link whose target has gone", function()
     local game = worlds.game()
     local a, b, c = game.Box("a"), game.Box("b"), game.Box("c")
@@ -370,6 +404,29 @@ describe("included objects", function()
     end)
   end
 
+  it("do not go with a stash while a live object links to one of their children", function()
+    local game, player, mine = with_dead()
+    local hat = mine.victim.children[1]
+    player.trophy = hat
+    assert(game.world:stash("mine", { mine }))
+    assert.is_true(rawequal(player.trophy, hat) and not game.world:stash_of("victim"))
+  end)
+
+  it("are not brought back to life by a stashed owner", function()
+    for _, is_remembered in ipairs({ false, true }) do
+      local game, player = mining_game({ dangling = "include" })
+      player.wants = nil
+      assert(game.world:stash("cart", { "cart" }))
+      assert(game.world:stash("mine", { "mine" }))
+      assert(game.world:unstash("cart"))
+      player.memory = is_remembered and game.world:get("cart") or nil
+      game.world:remove(game.world:get("cart"))
+      assert.are.equal(is_remembered, records_of(game.world).cart ~= nil)
+      assert(game.world:unstash("mine"))
+      assert.are.same({}, game.world:get("mine").children)
+    end
+  end)
+
   it("do not go with one stash while another links to them", function()
     local game, player, mine = with_dead()
     assert(game.world:stash("mine", { mine }))
@@ -453,6 +510,19 @@ describe("a level's fixed objects", function()
     table.insert(map.children, game.Door("cave"))
     assert(game.world:unstash("cave"))
     assert.are.same({ "cave", "tree" }, worlds.ids(map.children))
+  end)
+
+  it("have one place in a save while they wait, wherever the level has built them", function()
+    for _, builder in ipairs({ "map", "other", "hall" }) do
+      local game = worlds.game()
+      game.world:add(game.Box("map", { children = { game.Door("cave"), game.Toy("tree") } }))
+      game.world:add(game.Box("other", { children = {} }))
+      assert(game.world:stash("level", { "cave", game.world:add(game.Door("hall")) }))
+      local before = records_of(game.world)
+      game.world:add(game.Door("hall", { children = {} }))
+      table.insert(game.world:get(builder).children, game.Door("cave"))
+      assert.are.same(before, records_of(game.world))
+    end
   end)
 
   it("are not the excuse of any other object that takes a stashed ID", function()

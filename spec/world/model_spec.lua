@@ -2,6 +2,7 @@
 -- SAVEPOINT_MODEL_STEPS sets how many moves there are in all; every 250 of them have a seed of their own.
 
 local helpers = require("spec.support.helpers")
+local savepoint = require("savepoint")
 local worlds = require("spec.support.worlds")
 
 local STEPS, STEPS_PER_SEED = tonumber(os.getenv("SAVEPOINT_MODEL_STEPS")) or 3000, 250
@@ -33,8 +34,9 @@ local function take_out(list, unwanted)
   end
 end
 
--- The model: { nodes = { [id] = { kind, hp, link, children } }, known = { [fixed id] = true }, score }. The roots are
--- the nodes that no other holds.
+-- The model: { nodes = { [id] = { kind, hp, link, children, extras } }, known = { [fixed id] = true }, score }. The
+-- roots are the nodes that no other holds. `extras` is { about = id, icon = number }, and is made of every other sort of
+-- value, with weak mentions of that node.
 
 local function owner_in(nodes, id)
   for owner, node in pairs(nodes) do
@@ -60,6 +62,9 @@ local function erase(nodes, doomed)
   end
   for _, node in pairs(nodes) do
     node.link = not doomed[node.link] and node.link or nil
+    if node.extras and doomed[node.extras.about] then
+      node.extras.about = nil
+    end
     for id in pairs(doomed) do
       take_out(node.children, id)
     end
@@ -106,6 +111,55 @@ local function model_load(live, saved, absent)
   return loaded, skipped, kept, removed
 end
 
+local Dice, ASSETS = {}, { icons = { {}, {}, {} } }
+
+local function itself(object)
+  return object
+end
+
+local function make_extras(about, icon)
+  local dice, seen = setmetatable({}, Dice), setmetatable({ [about] = true }, { __mode = "k" })
+  return { dice = { dice, dice }, seen = seen, call = savepoint.bind(itself, about), icon = ASSETS.icons[icon] }
+end
+
+--- The game leaves its weak mentions of what it removes, until a load drops them.
+local function observe_extras(extras, objects)
+  local called, seen = extras.call(), next(extras.seen)
+  assert(rawequal(extras.dice[1], extras.dice[2]) and getmetatable(extras.dice[1]) == Dice, "the dice is not one")
+  assert(getmetatable(extras.seen).__mode == "k" and called == seen, "the bind and the weak table differ")
+  for icon, constant in ipairs(ASSETS.icons) do
+    if extras.icon == constant then
+      return { icon = icon, about = seen and objects[seen.save_id] == seen and seen.save_id or nil }
+    end
+  end
+end
+
+--- worlds.game, and the kind Blob, which has no hooks. With `has_entities`, its roots are in a set of its own.
+local function start(has_entities)
+  local entities, options = {}, {}
+  if has_entities then
+    options.entities, options.on_add, options.on_remove = function()
+      return entities
+    end, function(object)
+      entities[object] = true
+    end, function(object)
+      entities[object] = nil
+    end
+  end
+  local game, Blob = worlds.game(options), {}
+  game.classes.Blob, game.on_add, game.on_remove = Blob, options.on_add, options.on_remove
+  function game.Blob(id)
+    return setmetatable({ save_id = id, children = {}, draw = print }, Blob)
+  end
+  game.world:kind("Blob", { class = Blob, all_fields = true, skip = { "draw" }, new = game.Blob })
+  game.world:type("Dice", { class = Dice, identity = true, encode = type, decode = function()
+    return setmetatable({}, Dice)
+  end })
+  game.world:constant_tree("assets", ASSETS)
+  game.world:constant("itself", itself)
+  return game
+end
+
 --- The live world in the model's terms, and its objects by ID.
 local function observe(game)
   local nodes, objects, waiting = {}, {}, game.world:roots()
@@ -123,11 +177,21 @@ local function observe(game)
   end
   for id, object in pairs(objects) do
     nodes[id].link = object.link and (objects[object.link.save_id] == object.link and object.link.save_id or "stale")
+    nodes[id].extras = object.extras and observe_extras(object.extras, objects)
+    assert(nodes[id].kind ~= "Blob" or object.draw == print, "a skipped key has changed")
   end
   return nodes, objects
 end
 
 local moves = {}
+
+local function remove_root(play, object)
+  if play.game.on_remove then
+    play.game.on_remove(object)
+  else
+    play.world:remove(object)
+  end
+end
 
 local function detach(play, id)
   local owner = owner_in(play.model.nodes, id)
@@ -135,13 +199,15 @@ local function detach(play, id)
     take_out(play.model.nodes[owner].children, id)
     take_out(play.objects[owner].children, play.objects[id])
   end
-  play.world:remove(play.objects[id])
+  remove_root(play, play.objects[id])
 end
 
 local function attach(play, id, owner)
   if owner then
     table.insert(play.model.nodes[owner].children, id)
     table.insert(play.objects[owner].children, play.objects[id])
+  elseif play.game.on_add then
+    play.game.on_add(play.objects[id])
   else
     play.world:add(play.objects[id])
   end
@@ -149,7 +215,8 @@ end
 
 function moves.add(play, owner)
   play.count = play.count + 1
-  local id, kind = play.random(2) == 1 and play.count or "n" .. play.count, ({ "Box", "Toy", "Door" })[play.random(3)]
+  local id = play.random(2) == 1 and play.count or "n" .. play.count
+  local kind = ({ "Box", "Toy", "Blob", "Door" })[play.random(4)]
   play.model.nodes[id], play.objects[id] = { kind = kind, children = {} }, play.game[kind](id, { children = {} })
   play.model.known[id] = kind == "Door" or nil
   attach(play, id, play.random(3) > 1 and owner)
@@ -166,7 +233,7 @@ function moves.remove(play, id)
       object.link = not doomed[play.model.nodes[other].link] and object.link or nil
     end
     for other in pairs(doomed) do
-      play.world:remove(play.objects[other])
+      remove_root(play, play.objects[other])
     end
     erase(play.model.nodes, doomed)
   end
@@ -187,8 +254,16 @@ function moves.link(play, id, target)
   end
 end
 
+function moves.decorate(play, id, about)
+  if id then
+    local icon = play.random(4)
+    play.model.nodes[id].extras = ASSETS.icons[icon] and { about = about, icon = icon }
+    play.objects[id].extras = ASSETS.icons[icon] and make_extras(play.objects[about], icon)
+  end
+end
+
 function moves.save(play, id)
-  if id and play.random(4) == 1 then
+  if id and play.model.nodes[id].kind ~= "Blob" and play.random(4) == 1 then
     play.game.fail_once("get " .. id)
     helpers.assert_fails("hook", { "it broke" }, play.world:encode())
   end
@@ -212,6 +287,7 @@ function moves.load(play)
     end
   end
   local victim, fault = applied[1] and applied[play.random(#applied)], play.random(5)
+  victim = victim and expected.nodes[victim].kind ~= "Blob" and victim
   local checked = assert(play.world:check(save.bytes, options))
   assert.are.same({ ids_of(spawned), ids_of(skipped), ids_of(kept), ids_of(removed) }, {
     worlds.sorted(checked.spawned), worlds.sorted(checked.skipped), worlds.sorted(checked.kept),
@@ -235,21 +311,22 @@ function moves.load(play)
   assert(play.world:encode())
 end
 
-local NAMES = ids_of(moves)
+local NAMES, SCORE_FIELDS = ids_of(moves), { value = { type = "integer", optional = true } }
 
 describe("a world that is played at random", function()
   for seed = 1, math.ceil(STEPS / STEPS_PER_SEED) do
     it("stays equal to its model, with seed " .. seed, function()
-      local game = worlds.game()
+      local game = start(seed % 3 == 0)
       local play = { game = game, world = game.world, random = helpers.random_source(seed), count = 0, saves = {} }
-      play.model, play.objects, play.score = { nodes = {}, known = {} }, {}, game.world:resource("score", {})
+      play.model, play.objects, play.score = { nodes = {}, known = {} }, {}, { draw = print }
+      game.world:resource("score", play.score, { fields = SCORE_FIELDS, skip = { "draw" } })
       for step = 1, STEPS_PER_SEED do
         local name, ids = NAMES[play.random(#NAMES)], ids_of(play.model.nodes)
         moves[name](play, ids[play.random(math.max(#ids, 1))], ids[play.random(math.max(#ids, 1))])
         local nodes, objects = observe(game)
         play.objects = objects
         assert.are.same(play.model.nodes, nodes, ("step %d, %s"):format(step, name))
-        assert.are.equal(play.model.score, play.score.value)
+        assert.are.same({ value = play.model.score, draw = print }, play.score)
       end
     end)
   end
