@@ -35,8 +35,8 @@ local function take_out(list, unwanted)
 end
 
 -- The model: { nodes = { [id] = { kind, hp, link, children, extras } }, known = { [fixed id] = true }, score }. The
--- roots are the nodes that no other holds. `extras` is { about = id, icon = number }, and is made of every other sort of
--- value, with weak mentions of that node.
+-- roots are the nodes that no other holds. `extras` is { about = id, icon = number }, and stands for every other sort
+-- of value, with weak mentions of that node.
 
 local function owner_in(nodes, id)
   for owner, node in pairs(nodes) do

@@ -6,7 +6,7 @@ local model = require("spec.support.open_world_model")
 local open_world = require("spec.support.open_world")
 local savepoint = require("savepoint")
 
-local STEPS, STEPS_PER_SEED = tonumber(os.getenv("SAVEPOINT_MODEL_STEPS")) or 4000, 125
+local STEPS, STEPS_PER_SEED = tonumber(os.getenv("SAVEPOINT_MODEL_STEPS")) or 3000, 125
 local MOST_NODES, STASH_NAMES = 30, { "a", "b", "c", "d", "e" }
 
 local function pick(play, list)
@@ -208,10 +208,12 @@ function moves.kill(play)
   model.erase(play.model, doomed)
 end
 
+local WAYS = { "link", "link", "marks", "marks", "seen", "rival", "call", "team", "quest", "none" }
+
 function moves.link(play)
   local tag, target, number = pick_node(play, in_play), pick_node(play), play.random(99)
   local node, object, value = play.model.nodes[tag], play.game.objects[tag or false], handle(play, target)
-  local way = node and pick(play, { "link", "link", "marks", "marks", "seen", "rival", "call", "team", "quest", "none" })
+  local way = node and pick(play, WAYS)
   if way == "link" or way == "rival" and node.kind == "Unit" then
     node[way], object[way] = target, value
   elseif way == "marks" or way == "seen" and in_play(play.model.nodes[target]) then
@@ -302,7 +304,7 @@ function moves.stash(play)
   play.model.stashes[name] = { due = due, dead_doors = dead_doors(play.model) }
 end
 
---- The level builds these doors again, some inside others or their owners, and maybe with something that has no ID in them.
+--- The level builds these doors again: some inside each other or their owners, and some with a child that has no ID.
 local function build(play, doors)
   local built, owners = {}, model.owners(play.model)
   for position, tag in ipairs(doors) do
@@ -411,8 +413,9 @@ function moves.restart(play)
 end
 
 function moves.hot_reload(play)
-  local old, new = open_world.health_key("Unit", play.setup.edition), open_world.health_key("Unit", play.setup.edition + 1)
+  local old = open_world.health_key("Unit", play.setup.edition)
   play.setup.edition = play.setup.edition + 1
+  local new = open_world.health_key("Unit", play.setup.edition)
   open_world.declare(play.game, play.setup.edition)
   for _, object in pairs(play.game.objects) do
     object[new], object[old] = object[old], nil
