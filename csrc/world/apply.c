@@ -15,8 +15,7 @@ typedef struct {
 } Metatable;
 
 typedef struct {
-  const SpKind *compiled; // NULL until it is known
-  bool has_key;
+  bool is_known, has_key, refills;
 } KnownKind;
 
 typedef struct {
@@ -27,9 +26,8 @@ typedef struct {
   int object;                    // and the object at hand
   int position, last;
   uint32_t entry, kind_number;
-  uint32_t own_kinds_end; // no later entry has a kind of its own
-  const SpKind *compiled;
-  bool kind_has_it;
+  uint32_t own_kinds_end;    // no later entry has a kind of its own
+  bool kind_has_it, refills; // the second: its objects take all of their fields at once
   KnownKind known_kinds[CACHED_KINDS];
   Metatable *metatable; // the object's
   Metatable cache[CACHED_METATABLES + 1];
@@ -64,14 +62,18 @@ static SP_APART void find_kind(Loop *loop) {
   }
   KnownKind unlisted = {0};
   KnownKind *known = loop->kind_number < CACHED_KINDS ? &loop->known_kinds[loop->kind_number] : &unlisted;
-  if (known->compiled && !known->has_key) {
+  if (known->is_known && !known->has_key) {
     lua_pushnil(L);
   } else {
     lua_pushvalue(L, loop->key);
     known->has_key = sp_rawget(L, loop->kind) != LUA_TNIL;
-    known->compiled = known->compiled ? known->compiled : sp_to_kind(L, loop->kind);
   }
-  loop->compiled = known->compiled;
+  if (!known->is_known) {
+    const SpKind *compiled = sp_to_kind(L, loop->kind);
+    known->is_known = true;
+    known->refills = compiled->all_fields && !compiled->asks_to_skip;
+  }
+  loop->refills = known->refills;
   loop->kind_has_it = known->has_key;
 }
 
@@ -188,7 +190,7 @@ static bool read_into_object(const Loop *loop) {
   if (!lua_iscfunction(L, READ) || !lua_istable(L, loop->object)) {
     return false;
   }
-  if (loop->compiled->all_fields && !loop->compiled->asks_to_skip) {
+  if (loop->refills) {
     push_read_call(loop);
     sp_refill_by_call(L, loop->kind, loop->object, 2);
     return true;

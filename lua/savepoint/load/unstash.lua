@@ -36,6 +36,25 @@ local function open(load)
   match.records(load)
 end
 
+--- Fixed objects that nothing matches are skipped, and so lost. If that is all of them, the game has most likely not
+--- built the level, and only its own word is taken that a patch has removed them.
+---@param load savepoint.Load
+local function refuse_unbuilt(load)
+  local saved, unmatched = load.saved, nil
+  for _, record in ipairs(not load.options.unknown and next(saved.fates) and views.order(saved) or {}) do
+    if saved.kinds[saved.image:kind(record)] ~= false and views.kind(saved, record).fixed then
+      if saved.objects[record] then
+        return
+      end
+      unmatched = unmatched or not views.is_skipped(saved, saved.image:parent(record) or 0) and record
+    end
+  end
+  if unmatched then
+    local advice = 'build the level before unstash, or give unknown = "skip" to go on without them'
+    views.refuse(saved, unmatched, "invalid", "none of the stash's fixed objects is in the world: %s", advice)
+  end
+end
+
 --- The level has been built again. What it has made that the stash lacks goes, unless it is fixed and was not gone.
 ---@param load savepoint.Load
 local function judge_rebuilt(load)
@@ -252,4 +271,4 @@ local function finish(load)
   load.shelf = change and shelves.change(load.scope, state, load.shelf, { change }, load.header.schema) or load.shelf
 end
 
-return { open, judge_rebuilt, mend, find_outside, check, place, finish }
+return { open, refuse_unbuilt, judge_rebuilt, mend, find_outside, check, place, finish }

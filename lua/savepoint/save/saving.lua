@@ -97,10 +97,12 @@ local function take_snapshot(call, state, options)
   end
   view.shelf = not (options.traits or options.kinds or options.roots) and view.shelf -- those choose among live objects
   local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, bounds), bounds)
-  for _, record in ipairs(part and snapshot.objects or {}) do
-    record.parent = record.parent or part.parents[record.id]
+  if part then
+    snapshot.roots = part.roots
+    for _, record in ipairs(snapshot.objects) do
+      record.parent = record.parent or part.parents[record.id]
+    end
   end
-  snapshot.roots = part and part.roots or snapshot.roots
   return narrow(state, snapshot, view.image, options)
 end
 

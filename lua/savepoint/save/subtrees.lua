@@ -40,9 +40,9 @@ local function confirm_owners(scope, state, objects, root_places)
   local view = walks.walk(scope, state, { roots = owners, alone = true, shallow = true })
   for object, owner in pairs(owner_of) do
     local entry = owner and view.image:find(core.id_of(who, object))
-    local is_held = entry and rawequal(view.objects[entry], object)
+    local is_held = entry and rawequal(view.objects[entry], object) and not views.kind(view, entry).transient
       and rawequal(view.objects[view.image:parent(entry)], owner)
-    if owner and not (is_held and not views.kind(view, entry).transient) then
+    if owner and not is_held then
       return nil
     end
   end
