@@ -1,5 +1,6 @@
 #include "base/decimal.h"
 #include "base/bytes.h"
+#include "base/shortest.h"
 #include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,42 +30,13 @@ char *sp_format_integer(char *at, int64_t integer) {
   return format_unsigned(at, integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer);
 }
 
-// The digits from `start` to `end`, times ten to the `exponent`. With no point in it, the locale has no say.
-static double scale_digits(char *start, char *end, int64_t exponent) {
-  *end++ = 'e';
-  *sp_format_integer(end, exponent) = '\0';
-  return strtod(start, NULL);
-}
-
-static bool reads_back(uint64_t digits, int exponent, double number) {
-  char text[2 * SP_DECIMAL_MAX];
-  return scale_digits(text, format_unsigned(text, digits), exponent) == number;
-}
-
-// Finds the fewest digits that, times ten to the `exponent`, read back as the positive `number`.
-static uint64_t search_digits(double number, int *exponent) {
-  for (int count = number < DBL_MIN ? 1 : DBL_DIG;; count++) {
-    char text[2 * SP_DECIMAL_MAX];
-    (void)snprintf(text, sizeof text, "%.*e", count - 1, number);
-    uint64_t digits = 0;
-    const char *at = text;
-    for (; *at != 'e'; at++) {
-      digits = is_digit(*at) ? digits * 10 + (uint64_t)(*at - '0') : digits;
-    }
-    *exponent = (int)strtol(at + 1, NULL, 10) - (count - 1);
-    if (count == DBL_DECIMAL_DIG || reads_back(digits, *exponent, number)) {
-      return digits;
-    }
-    // A power of two has more room above it than below.
-    if (reads_back(digits + 1, *exponent, number)) {
-      return digits + 1;
-    }
-  }
-}
-
-static char *format_by_search(char *at, double number) {
+// For a number that is below 1, or too large to have a fraction.
+static char *format_small_or_large(char *at, double number) {
   int exponent;
-  uint64_t digits = search_digits(number, &exponent);
+  uint64_t digits = sp_shortest_digits(number, &exponent);
+  for (; digits % 10000 == 0; digits /= 10000) {
+    exponent += 4;
+  }
   for (; digits % 10 == 0; digits /= 10) {
     exponent++;
   }
@@ -122,7 +94,7 @@ char *sp_format_float(char *at, double number) {
   if (number >= 0x1p-7 && number < 0x1p53) {
     return format_fixed_point(at, sp_float_bits(number));
   }
-  return format_by_search(at, number);
+  return format_small_or_large(at, number);
 }
 
 // A number's significant digits, and the power of ten that they are scaled by.
@@ -156,6 +128,13 @@ static const char *take_exponent(Digits *digits, const char *at) {
   }
   digits->exponent += negative ? -exponent : exponent;
   return at;
+}
+
+// The digits from `start` to `end`, times ten to the `exponent`. With no point in it, the locale has no say.
+static double scale_digits(char *start, char *end, int64_t exponent) {
+  *end++ = 'e';
+  *sp_format_integer(end, exponent) = '\0';
+  return strtod(start, NULL);
 }
 
 static double digits_to_float(Digits *digits) {
