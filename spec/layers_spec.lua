@@ -3,7 +3,7 @@
 local helpers = require("spec.support.helpers")
 
 local LUA_FOLDERS = "base value schema image world save load history inspect store api love cli"
-local C_FOLDERS = "base system store value json schema image stash check identity world history module"
+local C_FOLDERS = "base system store value json schema image stash snapshot check identity world history module"
 
 --- Lines of the form "file: folder" that break the order.
 local function find_breaches(folders, uses)

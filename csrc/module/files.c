@@ -1,6 +1,7 @@
 // Frames and files.
 #include "module/functions.h"
 #include "module/store.h"
+#include "snapshot/to_json.h"
 #include "stash/shelf.h"
 #include "store/jobs.h"
 #include "store/reading.h"
@@ -34,6 +35,22 @@ SpDraft sp_to_draft(lua_State *L, int index) {
     draft.stashes = shelf ? shelf->list : NULL;
   }
   return draft;
+}
+
+SpConversion sp_to_conversion(lua_State *L, int index) {
+  SpConversion conversion = {0};
+  int json = sp_push_field(L, index, "json");
+  if (lua_istable(L, json)) {
+    SpLimits limits = sp_to_limits(L, sp_push_field(L, json, "limits"));
+    conversion = (SpConversion){.run = sp_world_to_json,
+                                .pretty = sp_flag_field(L, json, "pretty"),
+                                .max_bytes = limits.bytes,
+                                .max_depth = limits.depth,
+                                .max_id = limits.id,
+                                .max_snapshot_depth = sp_count_field(L, json, "depth")};
+  }
+  lua_settop(L, json - 1);
+  return conversion;
 }
 
 static int64_t integer_field(lua_State *L, int table, const char *name) {
@@ -82,15 +99,16 @@ int sp_push_written(lua_State *L, const SpWritten *written) {
 static int frame_body(lua_State *L) {
   SpBuffer *save = sp_take_state(L);
   SpDraft draft = sp_to_draft(L, 1);
+  SpConversion conversion = sp_to_conversion(L, 1);
   SpStatus status;
-  if (!sp_frame_draft(save, &draft, &status)) {
+  if (!(conversion.run ? conversion.run(&conversion, &draft, save, &status) : sp_frame_draft(save, &draft, &status))) {
     sp_fail_status(L, &status);
   }
   lua_pushlstring(L, (const char *)save->data, save->size);
   return 1;
 }
 
-// frame(draft): the whole binary save.
+// frame(draft): the whole save, of any draft that is not text already.
 static int frame(lua_State *L) {
   return sp_run_with_buffer(L, frame_body);
 }
@@ -118,11 +136,12 @@ static int header(lua_State *L) {
 static int write_file(lua_State *L) {
   SpDestination destination = {0};
   SpDraft draft = sp_to_draft(L, 2);
+  SpConversion conversion = sp_to_conversion(L, 2);
   SpStatus status;
   SpWritten written;
   sp_to_destination(L, 1, 3, &destination);
   sp_jobs_await_turn(&destination);
-  if (!sp_write_draft(&destination, &draft, &written, &status)) {
+  if (!sp_write_draft(&destination, &draft, &conversion, &written, &status)) {
     sp_fail_status(L, &status);
   }
   return sp_push_written(L, &written);

@@ -38,7 +38,8 @@ static int aim(lua_State *L) {
 // handle:start(draft)
 static int start(lua_State *L) {
   SpDraft draft = sp_to_draft(L, 2);
-  if (!sp_job_start_thread(to_job(L), &draft)) {
+  SpConversion conversion = sp_to_conversion(L, 2);
+  if (!sp_job_start_thread(to_job(L), &draft, &conversion)) {
     sp_fail_memory(L);
   }
   return 0;
@@ -77,10 +78,11 @@ static int fork_child(lua_State *L) {
 static int write_in_child(lua_State *L) {
   const SpJob *job = to_job(L);
   SpDraft draft = sp_to_draft(L, 2);
+  SpConversion conversion = sp_to_conversion(L, 2);
   SpStatus status;
   SpWritten written;
   sp_child_await_turn(job);
-  if (!sp_write_draft(job->destination, &draft, &written, &status)) {
+  if (!sp_write_draft(job->destination, &draft, &conversion, &written, &status)) {
     sp_fail_status(L, &status);
   }
   return sp_push_written(L, &written);

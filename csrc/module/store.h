@@ -7,6 +7,8 @@
 // The draft at `index`: { body, header, shelf, compress }, where only a world has a header or a shelf; or { text }, for
 // JSON. Its bytes stay Lua's.
 SpDraft sp_to_draft(lua_State *L, int index);
+// What the `json` of that draft asks for, if it has one.
+SpConversion sp_to_conversion(lua_State *L, int index);
 // Aims at the path at `path`. At `target` is nil, or a savepoint.Target.
 void sp_to_destination(lua_State *L, int path, int target, SpDestination *destination);
 // Pushes the size, and the verdict and number of what was set aside. It needs no memory, and returns 3.

@@ -118,10 +118,18 @@ static bool replace_file(const SpDestination *destination, const void *bytes, si
   return make_durable(destination, earlier.other.may_go, status);
 }
 
-bool sp_write_draft(const SpDestination *destination, const SpDraft *draft, SpWritten *written, SpStatus *status) {
+bool sp_write_draft(const SpDestination *destination, const SpDraft *draft, const SpConversion *conversion,
+                    SpWritten *written, SpStatus *status) {
   SpDraft ready = *draft;
+  SpBuffer text = {0};
   SpBuffer stamped = {0};
   SpBuffer framed = {0};
+  if (conversion->run) {
+    if (!conversion->run(conversion, draft, &text, status)) {
+      return false;
+    }
+    ready = (SpDraft){.body = text.data, .body_size = text.size, .format = draft->format};
+  }
   bool done = destination->stamp.order == 0 ||
               sp_stamp_draft(&ready, &destination->stamp, destination->max_bytes, &stamped) || sp_refuse_memory(status);
   if (done && ready.header) {
@@ -129,6 +137,7 @@ bool sp_write_draft(const SpDestination *destination, const SpDraft *draft, SpWr
     ready = (SpDraft){.body = framed.data, .body_size = framed.size};
   }
   done = done && replace_file(destination, ready.body, ready.body_size, written, status);
+  sp_buffer_free(&text);
   sp_buffer_free(&stamped);
   sp_buffer_free(&framed);
   return done;

@@ -18,6 +18,14 @@ typedef struct {
   uint32_t max_bytes;
 } SpDestination;
 
+// How a world's draft becomes JSON just before it is written, so that a thread can be the one to do that.
+typedef struct SpConversion {
+  // Fills the empty `text`. It is NULL for a draft that is written as it is.
+  bool (*run)(const struct SpConversion *options, const SpDraft *draft, SpBuffer *text, SpStatus *status);
+  bool pretty;
+  uint32_t max_bytes, max_depth, max_id, max_snapshot_depth;
+} SpConversion;
+
 typedef struct {
   size_t size; // of the file
   SpAside aside;
@@ -27,8 +35,9 @@ bool sp_aim(SpDestination *destination, const char *path, SpStatus *status);
 // Has the destination keep what it replaces. Each name is that of a file beside `path`; `other_format` may be NULL.
 bool sp_aim_at_slot(SpDestination *destination, const char *path, const char *stem, const char *aside_stem,
                     const char *other_format, SpStatus *status);
-// Stamps and frames the draft, and puts it in place.
-bool sp_write_draft(const SpDestination *destination, const SpDraft *draft, SpWritten *written, SpStatus *status);
+// Converts, stamps and frames the draft, and puts it in place.
+bool sp_write_draft(const SpDestination *destination, const SpDraft *draft, const SpConversion *conversion,
+                    SpWritten *written, SpStatus *status);
 
 // Makes a folder and those above it, so that they outlast a power cut.
 bool sp_make_folders(const char *path, SpStatus *status);

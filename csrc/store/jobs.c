@@ -238,7 +238,7 @@ static void run_job(void *argument) {
   if (job->child > 0) {
     supervise_child(job);
   } else {
-    (void)sp_write_draft(job->destination, &job->draft, &job->written, &job->failure);
+    (void)sp_write_draft(job->destination, &job->draft, &job->conversion, &job->written, &job->failure);
   }
   sp_lock();
   SpBuffer draft_bytes = job->draft_bytes; // needed for as long as the job may be run again
@@ -267,11 +267,12 @@ static void start(SpJob *job) {
   }
 }
 
-bool sp_job_start_thread(SpJob *job, const SpDraft *draft) {
+bool sp_job_start_thread(SpJob *job, const SpDraft *draft, const SpConversion *conversion) {
   if (!sp_buffer_try_reserve(&job->draft_bytes, draft->body_size + draft->header_size)) {
     return false;
   }
   job->draft = *draft;
+  job->conversion = *conversion;
   sp_hold_stashes(draft->stashes);
   job->draft.body = memcpy(job->draft_bytes.data, draft->body, draft->body_size);
   if (draft->header) {

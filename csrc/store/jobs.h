@@ -1,5 +1,5 @@
 // Saves in the background. Each job has a thread, which waits for earlier jobs on the same file, and then
-// either writes the save or lets a forked child write it. No thread ever touches a Lua state.
+// either writes the save or lets a forked child write it. No thread ever touches the game's Lua state.
 #ifndef SP_JOBS_H
 #define SP_JOBS_H
 
@@ -20,6 +20,7 @@ struct SpJob {
   SpJob *next;
   SpThread *thread;
   SpDraft draft;
+  SpConversion conversion;
   SpBuffer draft_bytes;
   SpProcess child;
   SpFile channel;
@@ -30,7 +31,7 @@ struct SpJob {
 // Returns a job that is not started, or NULL if memory ran out. It waits while too many others are pending.
 SpJob *sp_job_new(void);
 // Copies the draft, but for its stashes, which it shares, and has a thread write it. False means that memory ran out.
-bool sp_job_start_thread(SpJob *job, const SpDraft *draft);
+bool sp_job_start_thread(SpJob *job, const SpDraft *draft, const SpConversion *conversion);
 // Finishes a job that failed before it could start.
 void sp_job_finish_unstarted(SpJob *job);
 

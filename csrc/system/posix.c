@@ -397,9 +397,15 @@ int sp_start_thread(void (*work)(void *), void *argument, SpThread **thread) {
     return ENOMEM;
   }
   **thread = (SpThread){.work = work, .argument = argument};
-  sigset_t before = block_all_signals(); // the game's signals are for the game's threads
-  int error = pthread_create(&(*thread)->handle, NULL, run_thread, *thread);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  pthread_attr_t attributes;
+  int error = pthread_attr_init(&attributes);
+  if (error == 0) {
+    sigset_t before = block_all_signals(); // the game's signals are for the game's threads
+    error = pthread_attr_setstacksize(&attributes, SP_THREAD_STACK);
+    error = error ? error : pthread_create(&(*thread)->handle, &attributes, run_thread, *thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+  }
   if (error) {
     free(*thread);
     *thread = NULL;

@@ -80,6 +80,9 @@ void sp_unlock(void);
 void sp_await_change(void);
 void sp_announce_change(void);
 
+// Deep JSON needs more than macOS and musl give a thread. Only what is used takes memory.
+enum { SP_THREAD_STACK = 8 << 20 };
+
 typedef struct SpThread SpThread;
 int sp_start_thread(void (*work)(void *), void *argument, SpThread **thread);
 // Whether the system is known to have ended it. Windows ends threads that are still at work when a program exits.

@@ -696,7 +696,8 @@ int sp_start_thread(void (*work)(void *), void *argument, SpThread **thread) {
     return ENOMEM;
   }
   *started = (SpThread){.work = work, .argument = argument};
-  started->handle = to_handle((SpFile)_beginthreadex(NULL, 0, run_thread, started, 0, NULL));
+  started->handle = to_handle(
+      (SpFile)_beginthreadex(NULL, SP_THREAD_STACK, run_thread, started, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL));
   if (!started->handle) {
     free(started);
     return EAGAIN;

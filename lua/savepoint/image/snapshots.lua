@@ -172,7 +172,7 @@ function snapshots.tidy(snapshot, names, bounds)
   return scopes.run(copy_through_image, snapshot, names, bounds)
 end
 
---- The view as a binary save. That uses its image up.
+--- The view as a binary save, which the core turns into JSON if that is the format. That uses its image up.
 ---@param view savepoint.View
 ---@param header savepoint.FullHeader
 ---@param names savepoint.Registry?
@@ -186,7 +186,11 @@ function snapshots.draft_binary(view, header, names, bounds, format)
     failure.raise("limit", "the data is larger than the limit of %d bytes", bounds.bytes)
   end
   local shelf = view.shelf and core.keep_shelf(view.shelf) or nil
-  return { header = packed, body = body, shelf = shelf, compress = format.compress, format = needed }
+  local draft = { header = packed, body = body, shelf = shelf, compress = format.compress, format = needed }
+  if format.json then
+    draft.json = { pretty = format.pretty, limits = bounds, depth = headers.deeper(bounds, LEVELS_ABOVE_DATA).depth }
+  end
+  return draft
 end
 
 --- JSON for a snapshot that is tidy already.
@@ -208,11 +212,6 @@ function snapshots.draft(snapshot, names, bounds, format)
   local saved_at = rawget(snapshot, "saved_at")
   if format.to_file then
     saved_at = saved_at or os.time()
-  end
-  if format.json then
-    snapshot = snapshots.tidy(snapshot, names, bounds)
-    snapshot.saved_at = saved_at
-    return snapshots.draft_json(snapshot, bounds, format)
   end
   local header = snapshots.header(snapshot, bounds)
   header.saved_at = saved_at

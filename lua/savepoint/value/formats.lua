@@ -16,12 +16,19 @@ local arguments = require("savepoint.base.arguments")
 ---@field pretty boolean
 ---@field sorted boolean
 
---- A save that is ready but for its frame and compression; or, with `text`, JSON.
+--- How the core is to turn a world's draft into JSON.
+---@class savepoint.Conversion
+---@field pretty boolean
+---@field limits savepoint.Limits
+---@field depth integer The limit for the snapshot, which has levels above the game's data.
+
+--- A save that is ready but for its frame and compression, or its conversion; or, with `text`, a plain value's JSON.
 ---@class savepoint.Draft
 ---@field body? string
 ---@field header? string Only a world has one.
 ---@field shelf? savepoint.ShelfBox A world's stashes.
 ---@field compress? boolean
+---@field json? savepoint.Conversion
 ---@field text? string
 ---@field format? integer What its frame and its stamp say. Default 1.
 
