@@ -81,6 +81,9 @@ return function(bench)
   local seconds = measure.race({
     by_hand = alone(save_by_hand),
     threaded = alone(start, false),
+    json = alone(function()
+      pending = slots:save_async("text", world, { format = "json" })
+    end),
     walk = alone(function()
       return world:encode()
     end),
@@ -113,10 +116,12 @@ return function(bench)
   bench.row(measure.floor_row(forks.bare, seconds.by_hand))
   bench.row(measure.speed_row("threaded", seconds.threaded, seconds.by_hand))
 
-  local row = measure.speed_row("threaded", seconds.threaded, seconds.walk)
-  row.ratio, row.unit, row.at_most = seconds.threaded / seconds.walk, "times the time", 1.1
   bench.section("The threaded call, beside the walk alone", "world:encode")
-  bench.row(row)
+  for _, call in ipairs({ { "threaded", seconds.threaded }, { "threaded, as JSON", seconds.json } }) do
+    local row = measure.speed_row(call[1], call[2], seconds.walk)
+    row.ratio, row.unit, row.at_most = call[2] / seconds.walk, "times the time", 1.1
+    bench.row(row)
+  end
 
   local idle = measure.duration(frames.idle)
   bench.section(("The worst frame of a game that moves every object (%s with no save)"):format(idle), theirs)

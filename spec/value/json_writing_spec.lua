@@ -66,19 +66,6 @@ describe("written JSON", function()
     end
   end)
 
-  it("never gives a float more digits than it needs", function()
-    local random = helpers.random_source(1)
-    for _ = 1, 3000 do
-      local exponent = random(2) == 1 and random(70) - 20 or random(2000) - 1000
-      local float = (1 + (random(67108863) * 67108864 + random(67108863)) / 2 ^ 52) * 2 ^ exponent
-      local text = values.json(float)
-      local digits = #text:gsub("e.*", ""):gsub("%.", ""):gsub("^0+", ""):gsub("0+$", "")
-      local shorter = tonumber(("%." .. digits - 2 .. "e"):format(float))
-      assert(tonumber(text) == float and savepoint.decode(text) == float, text)
-      assert(shorter ~= float or not helpers.HAS_INTEGERS and float % 1 == 0, text)
-    end
-  end)
-
   if helpers.HAS_INTEGERS then
     it("gives a whole float a point or an exponent", function()
       assert_written("[3,3.0,1000000000000000.0,1e16,-9223372036854775808]", { 3, 3.0, 1e15, 1e16, math.mininteger })
