@@ -83,6 +83,7 @@ return function(bench)
     threaded = alone(start, false),
     json = alone(function()
       pending = slots:save_async("text", world, { format = "json" })
+      return pending
     end),
     walk = alone(function()
       return world:encode()
