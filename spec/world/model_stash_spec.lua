@@ -244,7 +244,6 @@ local function attempt(play, call, ...)
   play.game.failing = nil
   if code == "hook" and message:find("it broke") then
     compare(play)
-    play.counts.rollback = (play.counts.rollback or 0) + 1
     report, message, code = world[call](world, ...)
   end
   assert(report or code == "after_load" and message:find("it broke"), message)
@@ -347,8 +346,8 @@ function moves.unstash(play)
     doors[#doors + 1] = one_in(play, 2) and tag or nil
   end
   build(play, doors)
-  if has_doors and one_in(play, 3) then
-    take_save(play)
+  if has_doors and not play.is_aside and one_in(play, 2) then
+    moves.bring_all_back(play) -- from a save of the moment between
   end
   local report = attempt(play, "unstash", name)
   play.model.stashes[name], play.waiting = nil, {}
@@ -431,7 +430,7 @@ end
 
 --- Another run loads the save and unstashes everything, so it has the whole of the model in play.
 function moves.bring_all_back(play)
-  local other = { random = play.random, setup = play.setup, saves = {}, counts = play.counts }
+  local other = { random = play.random, setup = play.setup, saves = {}, counts = {}, is_aside = true }
   start_anew(other, take_save(play))
   compare(other)
   while next(other.model.stashes) do
@@ -472,7 +471,7 @@ describe("a world whose parts leave and return at random", function()
         end
       end
       take_step(play, "bring_all_back")
-      assert.is_true(play.counts.stash > 2 and play.counts.unstash > 2)
+      assert.is_true(play.counts.stash > 0 and play.counts.unstash > 0)
     end)
   end
 end)

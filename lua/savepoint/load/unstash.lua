@@ -144,7 +144,7 @@ local function mend(load)
   for _, record in ipairs(views.order(saved)) do
     local id = saved.image:id(record)
     local twin = saved.objects[record] and live.image:find(id)
-    if lasting_owner(load, twin) and (ref_owners[id] or inner_parent(saved, record)) then
+    if twin and lasting_owner(load, twin) and (ref_owners[id] or inner_parent(saved, record)) then
       taken[twin] = 0
     end
   end
@@ -192,6 +192,7 @@ local function find_outside(load)
   local is_above, may_circle = {}, false
   for _, record in ipairs(views.order(saved)) do
     local id = saved.image:id(record)
+    ---@type integer?
     local entry = ref_owners[id] or lasting_owner(load, saved.objects[record] and live.image:find(id))
     while entry and not is_above[entry] do
       is_above[entry], entry = true, live.image:parent(entry)
