@@ -39,7 +39,8 @@ static const SpStash *add_stash(lua_State *L, SpShelf *shelf, const uint8_t *byt
 // keep_shelf(shelf): the same shelf in a box of its own, which belongs to no scope.
 static int keep_shelf(lua_State *L) {
   const SpShelf *shelf = sp_to_box(L, 1);
-  push_shelf(L, shelf, 0)->list = sp_hold_stashes(shelf->list);
+  SpShelf *kept = push_shelf(L, shelf, 0); // first, since it may raise
+  kept->list = sp_hold_stashes(shelf->list);
   return 1;
 }
 

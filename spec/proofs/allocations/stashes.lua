@@ -1,9 +1,11 @@
 -- The scenarios of the allocation proof for stashes, and for a world of entities. Every save and load of the sample
 -- game has a stash too.
 
+local core = require("savepoint.core")
 local expect = require("spec.proofs.support.tally").expect
 local sample = require("spec.proofs.support.sample")
 local savepoint = require("savepoint")
+local state = require("savepoint.world.state")
 
 --- All that the world would save, stashed or not.
 local function present(game)
@@ -99,6 +101,17 @@ local function saving_while_waiting()
   end
 end
 
+--- So few allocations that each is failed at any stride.
+local function keeping_a_shelf()
+  local game = playing()
+  local box = state.of(game.world, "stashes").shelf.box
+  return function()
+    return core.keep_shelf(box)
+  end, function()
+    expect(game.world:stash_of("mine") == "mine", "the world has lost its stash")
+  end
+end
+
 ---@param prove function
 return function(prove)
   prove("stash", scenario(playing, stash_cellar))
@@ -106,6 +119,7 @@ return function(prove)
   prove("unstash of a fixed object", scenario(waiting, unstashing("door")))
   prove("unstash among entities", scenario(with_hall_stashed, unstashing("hall")))
   prove("drop_stash", scenario(playing, drop_mine))
+  prove("another handle on the stashes", keeping_a_shelf)
   prove("save before an unstash", saving_while_waiting)
   prove("load that upgrades a stash", scenario(sample.new, restoring(outdated_save(2), { stashes = true })))
   prove("load that migrates a stash", scenario(playing_with_entities, restoring(outdated_save(1))))
