@@ -104,8 +104,9 @@ describe("the work grows no faster than the job", function()
         local first, second = folder .. "/with.sav", folder .. "/without.sav"
         assert(savepoint.write(first, { savepoint = 1, objects = with }))
         assert(savepoint.write(second, { savepoint = 1, objects = without }))
+        local given = { file = first, a = first, b = second, id = {}, kind = {}, stash = {} }
         return function()
-          require("savepoint.cli.commands." .. command).run({ file = first, a = first, b = second, id = {}, kind = {} })
+          require("savepoint.cli.commands." .. command).run(given)
         end
       end)
     end)

@@ -193,16 +193,6 @@ function snapshots.draft_binary(view, header, names, bounds, format)
   return draft
 end
 
---- JSON for a snapshot that is tidy already.
----@param snapshot savepoint.Snapshot
----@param bounds savepoint.Limits
----@param format savepoint.Format
----@return savepoint.Draft
-function snapshots.draft_json(snapshot, bounds, format)
-  local text = core.to_json(snapshot, nil, headers.deeper(bounds, LEVELS_ABOVE_DATA), format.pretty)
-  return { text = text, format = snapshot.savepoint }
-end
-
 ---@param snapshot savepoint.Snapshot
 ---@param names savepoint.Registry?
 ---@param bounds savepoint.Limits

@@ -1,6 +1,7 @@
 -- Everything that would make a save fail. It is a save whose walk and check go on, where they would have stopped.
 
 local checks = require("savepoint.image.checks")
+local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local formats = require("savepoint.value.formats")
 local headers = require("savepoint.image.headers")
@@ -146,7 +147,10 @@ local function find(call, state, options)
   end
   attempt(complaints, headers.pack, { meta = options.meta }, state.registry, options.limits)
   if not complaints[1] then -- what is left shows only in the save as a whole, such as its size
-    attempt(complaints, saving.make_draft, call, state, options, formats.choose(options))
+    local draft = attempt(complaints, saving.make_draft, call, state, options, formats.choose(options))
+    if draft and draft.json then
+      attempt(complaints, core.frame, draft)
+    end
   end
   return group(live, complaints)
 end

@@ -125,14 +125,11 @@ function saving.make_draft(call, state, options, format)
   setmetatable(report, core.metatables.report)
   local bounds = options.limits
   header.saved_at = format.to_file and os.time() or nil
-  if not (format.json or format.sorted) then
+  if format.json or not format.sorted then
     return snapshots.draft_binary(view, header, state.registry, bounds, format), report
   end
   local snapshot = snapshots.from_view(call, view, headers.copy(header, state.registry, bounds), bounds)
   core.free(view.image) -- before the snapshot is written, which takes as much again
-  if format.json then
-    return snapshots.draft_json(snapshot, bounds, format), report
-  end
   return snapshots.draft(snapshot, nil, bounds, format), report
 end
 
@@ -150,8 +147,7 @@ end
 ---@param options savepoint.Options
 ---@return string
 function saving.to_string(state, options)
-  local ready = saving.draft(state, options)
-  return ready.text or core.frame(ready)
+  return core.frame((saving.draft(state, options)))
 end
 
 ---@param state savepoint.State
