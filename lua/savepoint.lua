@@ -19,6 +19,9 @@ local savepoint = {
   ref = refs.ref,
   ref_id = refs.ref_id,
   uuid = require("savepoint.base.uuid"),
+  --- Whether saves read this Lua's tables in place, which is faster than through its API.
+  ---@type boolean
+  fast_path = require("savepoint.core").fast_path,
 }
 
 return savepoint

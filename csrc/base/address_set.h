@@ -11,17 +11,23 @@ enum { SP_PAGE_SHIFT = 14, SP_GRAIN_SHIFT = 4, SP_PAGE_BYTES = 1 << (SP_PAGE_SHI
 typedef struct {
   SpMap pages; // page number -> the end of its bitmap in `bits`
   SpBuffer bits;
+  struct {
+    uint64_t page;
+    uint32_t end;
+  } last; // the one that was looked up last
 } SpAddressSet;
 
 // Adds `address`. False means that it is new; true, that it or one within 16 bytes of it was there.
 SP_INLINE bool sp_address_set_add(lua_State *L, SpAddressSet *set, const void *address) {
   uint64_t page = (sp_address_key(address) >> SP_PAGE_SHIFT) + 1;
-  uint32_t end = sp_map_get(&set->pages, page);
+  uint32_t end = page == set->last.page ? set->last.end : sp_map_get(&set->pages, page);
   if (end == 0) {
     memset(sp_buffer_extend(L, &set->bits, SP_PAGE_BYTES), 0, SP_PAGE_BYTES);
     end = (uint32_t)set->bits.size;
     sp_map_set(L, &set->pages, page, end);
   }
+  set->last.page = page;
+  set->last.end = end;
   uint32_t grain = (uint32_t)(sp_address_key(address) >> SP_GRAIN_SHIFT) % (SP_PAGE_BYTES * 8);
   uint8_t *byte = set->bits.data + end - SP_PAGE_BYTES + grain / 8;
   uint8_t bit = (uint8_t)(1U << grain % 8);
@@ -33,6 +39,7 @@ SP_INLINE bool sp_address_set_add(lua_State *L, SpAddressSet *set, const void *a
 static inline void sp_address_set_free(SpAddressSet *set) {
   sp_map_free(&set->pages);
   sp_buffer_free(&set->bits);
+  set->last.page = 0;
 }
 
 #endif

@@ -163,6 +163,22 @@ SP_INLINE void sp_push_integer(lua_State *L, int64_t integer) {
 #error "savepoint needs Lua 5.3, 5.4, 5.5 or LuaJIT. For LuaJIT, give LuaRocks its headers as LUA_INCDIR."
 #endif
 
+#if LUA_VERSION_NUM >= 505
+#define sp_new_state(allocate, owner) lua_newstate(allocate, owner, 0)
+#else
+#define sp_new_state lua_newstate
+#endif
+
+// Whether the running Lua is the one whose headers these are. Only 5.4 and later are asked.
+static inline bool sp_runs_own_version(lua_State *L) {
+#if LUA_VERSION_NUM >= 504
+  return lua_version(L) == LUA_VERSION_NUM;
+#else
+  (void)L;
+  return true;
+#endif
+}
+
 // Reads a field of an options table; leaves the stack as it was.
 static inline bool sp_flag_field(lua_State *L, int table, const char *key) {
   lua_getfield(L, table, key);

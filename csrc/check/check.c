@@ -40,6 +40,7 @@ static void read_view(SpChecker *checker, lua_State *L) {
   }
   for (list = sp_push_field(L, VIEW, "fates"), lua_pushnil(L); lua_next(L, list); lua_pop(L, 1)) {
     checked[sp_to_entry(L, -2)].fate = (uint8_t)luaL_checkoption(L, lua_gettop(L), NULL, FATES);
+    checker->trusts_walk &= sp_to_entry(L, -2) >= image->record_count; // any record may link to one that is left out
   }
   list = sp_push_field(L, REQUEST, "taken");
   for (lua_pushnil(L); lua_istable(L, list) && lua_next(L, list); lua_pop(L, 1)) {
@@ -62,6 +63,11 @@ static bool has_declared_fields(lua_State *L, const char *list) {
   }
   lua_settop(L, kinds - 1);
   return has_any;
+}
+
+// Whether the walk that wrote the record has seen all that a check would.
+SP_INLINE bool is_sound(const SpChecker *checker, uint32_t record) {
+  return checker->trusts_walk && (sp_entry(checker->image, record)->flags & SP_ENTRY_SOUND);
 }
 
 static SP_APART void refuse_parent(const SpChecker *checker, uint32_t number, const char *why) {
@@ -121,7 +127,7 @@ static void check_owners(SpChecker *checker, lua_State *L) {
       sp_push_integer(L, checked->holder);
       lua_rawseti(L, holders, (int)i + 1);
       reorders |= checked->holder != parent && i < image->record_count;
-    } else if (checked->holder == 0 && parent > 0 && checked->fate < SP_STASHED) {
+    } else if (checked->holder == 0 && parent > 0 && checked->fate < SP_STASHED && !is_sound(checker, parent - 1)) {
       check_loose_child(checker, i);
       sp_push_integer(L, i + 1);
       sp_append(L, loose);
@@ -170,7 +176,8 @@ static bool check_records(lua_State *L, void *task, uint32_t records) {
     }
     const SpChecked *checked = sp_checked(checker, checker->record);
     bool may_mention = mentions_matter && !(sp_entry(image, checker->record)->flags & SP_ENTRY_PLAIN);
-    if (checked->fate < SP_STASHED && (may_mention || (checked->kind && checked->kind->fields))) {
+    bool has_fields = checked->kind && checked->kind->fields;
+    if (checked->fate < SP_STASHED && (may_mention || has_fields) && !is_sound(checker, checker->record)) {
       sp_check_record(checker);
     }
   }
@@ -231,6 +238,8 @@ int sp_check(lua_State *L) {
     checker->holds = sp_push_new_field(L, VIEW, "holds", 0);
     checker->needs = sp_push_new_field(L, VIEW, "needs", 0);
   }
+  checker->trusts_walk =
+      purpose == SP_FOR_SAVE && !lists_links && !checker->complaints && !lua_istable(L, checker->registry);
   read_view(checker, L);
   sp_buffer_extend_zeroed(L, &checker->key_plans, SP_COUNT(uint32_t, image->document.keys), sizeof(SpKeyPlan));
   sp_buffer_extend_zeroed(L, &checker->names, image->document.string_count, 1);

@@ -78,6 +78,7 @@ typedef struct {
   SpImage *image;
   SpEdits *edits;
   SpPurpose purpose;
+  bool trusts_walk; // it passes over the records that the walk has found sound
   bool strict, partial, drops_dangling, refuses_unknown, refuses_unknown_types;
   int registry, entries; // stack slots, which may hold nil
   int complaints;        // a stack slot, or 0

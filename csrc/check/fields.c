@@ -111,10 +111,7 @@ SpKeyPlan sp_plan_key(SpChecker *checker, const SpCheckFrame *frame) {
   while (field && rank-- > 0) { // a migration may have filled in the new name already
     field = count_keys(checker, frame->offset, &field->sources.items[rank]) > 0 ? NULL : field;
   }
-  bool is_free = !field && frame->field->is_open;
-  for (uint32_t i = 0; is_free && i < frame->field->inner_count; i++) { // its field may be read from another key now
-    is_free = !sp_same_string(&frame->field->inner[i].key.name, &key);
-  }
+  bool is_free = !field && sp_is_free_key(frame->field, &key);
   if (!field && !is_free) {
     note_unknown_field(checker, frame->field, &key);
     if (checker->complaints) { // each record must complain for itself

@@ -9,6 +9,7 @@
 #include "image/image.h"
 #include "schema/kind.h"
 #include "stash/shelf.h"
+#include "value/vm/fields.h"
 
 // The stack slots of an identity that is in use.
 typedef struct {
@@ -40,13 +41,28 @@ typedef struct {
   uint32_t max_id_bytes;
   uint32_t named;     // how many entries have had their IDs read
   SpMap metatables;   // address -> what kinds.c has learnt of it
-  SpMap kind_numbers; // the address of a kind's table -> its number
+  SpMap kind_numbers; // the address of a kind's table, or of its name -> its number
   SpBuffer compiled;  // const SpKind *, by number
   SpLazyList *anchors;
+  // The rest is for a walk that reads tables in place.
+  bool reads_in_place;
+  SpRawNames names;
+  SpRawString id_key, kind_key, getter_key; // the first is NULL if it is too long to be interned
+  SpRawTable object_list;                   // `objects`
+  int classes;                              // a stack slot
 } SpFinder;
 
 SP_INLINE const SpKind *sp_kind_numbered(const SpFinder *finder, uint32_t kind) {
   return SP_ITEMS(const SpKind *, finder->compiled)[kind];
+}
+
+// The object of an entry; NULL if it cannot be read in place.
+SP_INLINE SpRawTable sp_raw_object(const SpFinder *finder, uint32_t number) {
+  if (!finder->reads_in_place || number >= sp_raw_array_size(finder->object_list)) {
+    return NULL;
+  }
+  SpRaw object = sp_raw_item(sp_raw_array(finder->object_list), number);
+  return sp_raw_is_table(object) ? sp_raw_table(object) : NULL;
 }
 
 // kinds.c
@@ -61,6 +77,11 @@ typedef enum { SP_NO_OBJECT, SP_AN_OBJECT, SP_A_CLASS, SP_KIND_OF_RAISED } SpVer
 // Whether the table or userdata at `index`, whose metatable is given, is an object; if so it fills in `found`.
 // SP_KIND_OF_RAISED leaves a traceback on the stack.
 SpVerdict sp_classify(SpFinder *finder, int index, const void *metatable, SpClass *found);
+// Pushes the slots that it takes to read objects in place.
+void sp_finder_read_in_place(SpFinder *finder);
+// Whether the table at `index` is an object of a kind that the walk has met. False may only mean that it cannot tell
+// without running game code or the collector.
+bool sp_classify_in_place(const SpFinder *finder, int index, SpRawTable table, SpClass *found);
 // Pushes the kind of one object.
 const SpKind *sp_push_kind(const SpIdentity *identity, int object);
 

@@ -77,6 +77,9 @@ static uint32_t number_kind(SpFinder *finder) {
   *SP_PUSH(L, const SpKind *, finder->compiled) = kind;
   number = sp_add_id(L, &finder->image->kind_names, kind->name);
   sp_map_set(L, &finder->kind_numbers, address, number);
+  if (kind->name.type == SP_STRING) {
+    sp_map_set(L, &finder->kind_numbers, sp_address_key(kind->name.text), number);
+  }
   lua_rawseti(L, finder->kinds, (int)number);
   return number;
 }
@@ -122,4 +125,44 @@ SpVerdict sp_classify(SpFinder *finder, int index, const void *metatable, SpClas
     }
   }
   return identity_has(identity, "classes", index) ? SP_A_CLASS : SP_AN_OBJECT;
+}
+
+void sp_finder_read_in_place(SpFinder *finder) {
+  const SpIdentity *identity = &finder->identity;
+  lua_State *L = identity->L;
+  bool is_interned = lua_type(L, identity->id_key) == LUA_TSTRING && sp_rawlen(L, identity->id_key) <= SP_LONGEST_INTERNED;
+  finder->reads_in_place = true;
+  finder->names = sp_push_raw_names(L);
+  finder->id_key = is_interned ? sp_key_address(L, identity->id_key) : NULL;
+  finder->kind_key = sp_key_address(L, identity->kind_key);
+  finder->getter_key = sp_key_address(L, identity->getter_key);
+  finder->object_list = lua_topointer(L, finder->objects);
+  finder->classes = sp_push_field(L, identity->table, "classes");
+}
+
+// The number of the kind that the table's save_kind names; 0 if the walk has not met that.
+static uint32_t find_named_kind(const SpFinder *finder, SpRawTable table) {
+  SpRawChain chain;
+  if (finder->identity.kind_of || !sp_find_chain(&chain, table, &finder->names)) {
+    return 0;
+  }
+  SpRaw name = sp_raw_field(&chain, finder->kind_key);
+  return sp_raw_is_string(name) ? sp_map_get(&finder->kind_numbers, sp_address_key(sp_raw_text(sp_raw_string(name)))) : 0;
+}
+
+bool sp_classify_in_place(const SpFinder *finder, int index, SpRawTable table, SpClass *found) {
+  lua_State *L = finder->identity.L;
+  SpRawTable metatable = sp_raw_metatable(table);
+  uint32_t known = metatable ? sp_map_get(&finder->metatables, sp_address_key(metatable)) : LEARNT | INERT;
+  *found = (SpClass){known >> KIND_SHIFT, known & INERT};
+  if (found->kind > 0 && !(known & ALSO_OF_A_CLASS)) {
+    return true;
+  }
+  if (found->kind == 0 && found->inert) {
+    found->kind = find_named_kind(finder, table);
+  }
+  lua_pushvalue(L, index);
+  bool is_class = sp_rawget(L, finder->classes) != LUA_TNIL;
+  lua_pop(L, 1);
+  return found->kind > 0 && !is_class;
 }

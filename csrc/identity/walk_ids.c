@@ -44,8 +44,48 @@ SP_INLINE void take_id(SpFinder *finder, uint32_t number, int object) {
   sp_set_id(L, image->ids, number, id);
 }
 
+// Pushes an entry's object, and what is in its ID field.
+SP_INLINE void push_id_field(const SpFinder *finder, uint32_t number, int object) {
+  lua_State *L = finder->identity.L;
+  uint32_t flags = sp_entry(finder->image, number)->flags;
+  lua_rawgeti(L, finder->objects, (int)number + 1);
+  if (flags & SP_ENTRY_REF) {
+    lua_getfield(L, object, SP_TAGGED_KEYS[SP_REF]);
+  } else {
+    sp_look_up(L, object, finder->identity.id_key, flags & SP_ENTRY_INERT);
+  }
+}
+
+// Takes the usual sort of ID, an object's own, and returns whether it was that.
+SP_INLINE bool take_id_in_place(const SpFinder *finder, uint32_t number) {
+  SpRawTable object = sp_raw_object(finder, number);
+  if (!object || !finder->id_key || finder->any_generated || (sp_entry(finder->image, number)->flags & SP_ENTRY_REF)) {
+    return false;
+  }
+  SpScalar id = sp_raw_scalar(sp_raw_get(object, finder->id_key));
+  if (!sp_is_id(&id)) {
+    return false;
+  }
+  sp_set_id(finder->identity.L, finder->image->ids, number, id);
+  return true;
+}
+
+static void read_ids_in_place(SpFinder *finder, uint32_t end) {
+  lua_State *L = finder->identity.L;
+  while (finder->named < end) {
+    uint32_t number = finder->named++;
+    if (!take_id_in_place(finder, number)) {
+      int top = lua_gettop(L);
+      luaL_checkstack(L, LUA_MINSTACK, NULL);
+      push_id_field(finder, number, top + 1);
+      take_id(finder, number, top + 1);
+      lua_settop(L, top);
+    }
+  }
+}
+
 // A batch at a time and in stages, so that the waits for the objects, their fields and their IDs overlap.
-void sp_read_ids(SpFinder *finder, uint32_t end) {
+static void read_ids_in_batches(SpFinder *finder, uint32_t end) {
   lua_State *L = finder->identity.L;
   const SpImage *image = finder->image;
   int top = lua_gettop(L);
@@ -55,19 +95,21 @@ void sp_read_ids(SpFinder *finder, uint32_t end) {
     int batch = end - first < SP_PREFETCH_BATCH ? (int)(end - first) : SP_PREFETCH_BATCH;
     sp_prefetch_items(L, finder->objects, first + (uint32_t)batch + 1, sp_entry_count(image));
     for (int i = 0; i < batch; i++) {
-      lua_rawgeti(L, finder->objects, (int)first + i + 1);
-      uint32_t flags = sp_entry(image, first + (uint32_t)i)->flags;
-      if (flags & SP_ENTRY_REF) {
-        lua_getfield(L, -1, SP_TAGGED_KEYS[SP_REF]);
-      } else {
-        sp_look_up(L, top + 1 + 2 * i, finder->identity.id_key, flags & SP_ENTRY_INERT);
-      }
+      push_id_field(finder, first + (uint32_t)i, top + 1 + 2 * i);
       sp_prefetch_value(L, -1);
     }
     for (int i = 0; i < batch; i++) {
       take_id(finder, finder->named++, top + 1 + 2 * i);
     }
     lua_settop(L, top);
+  }
+}
+
+void sp_read_ids(SpFinder *finder, uint32_t end) {
+  if (finder->reads_in_place) {
+    read_ids_in_place(finder, end);
+  } else {
+    read_ids_in_batches(finder, end);
   }
 }
 

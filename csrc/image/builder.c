@@ -15,8 +15,9 @@ static void write_ref(SpWriter *writer, int id) {
   }
 }
 
-static void note_sharing(SpWriter *writer, int index) {
+static void note_sharing(SpWriter *writer, int index, uint32_t offset) {
   (void)index;
+  (void)offset;
   ((SpBuilder *)sp_builder_of(writer))->image->needs_scan = true;
 }
 

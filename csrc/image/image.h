@@ -15,7 +15,8 @@ enum {
   SP_ENTRY_PLAIN = 2,     // its record is known to mention nothing
   SP_ENTRY_GENERATED = 4, // a live object whose ID is not its own
   SP_ENTRY_INERT = 8,     // a live object whose fields can be read without running code
-  SP_ENTRY_REF = 16       // an outside one, for a ref that a lenient walk has met
+  SP_ENTRY_REF = 16,      // an outside one, for a ref that a lenient walk has met
+  SP_ENTRY_SOUND = 32     // a walk has seen that its record fits its fields, shares no table, and links only to records
 };
 
 typedef struct {

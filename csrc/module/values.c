@@ -272,6 +272,8 @@ void sp_add_value_functions(lua_State *L) {
   static const char *const TAGGED[SP_TAGGED_SORTS] = {"ref", "constant", "resource", "typed"};
   luaL_setfuncs(L, FUNCTIONS, 0);
   add_default_limits(L);
+  lua_pushboolean(L, sp_choose_path(L));
+  lua_setfield(L, -2, "fast_path");
   sp_push_built_in(L);
   lua_setfield(L, -2, "built_in");
   for (int sort = 0; sort < SP_TAGGED_SORTS; sort++) {

@@ -135,3 +135,11 @@ SpField *sp_find_field(const SpField *record, const SpScalar *key, uint32_t *ran
   }
   return NULL;
 }
+
+bool sp_is_free_key(const SpField *record, const SpScalar *key) {
+  bool is_free = record->is_open;
+  for (uint32_t i = 0; is_free && i < record->inner_count; i++) { // its field may be read from another key now
+    is_free = !sp_same_string(&record->inner[i].key.name, key);
+  }
+  return is_free;
+}

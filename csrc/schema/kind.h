@@ -60,6 +60,8 @@ int sp_compile_kind(lua_State *L);
 const SpKind *sp_to_kind(lua_State *L, int index);
 // The field that may be read from a saved key, and how many of its sources are better than that one.
 SpField *sp_find_field(const SpField *record, const SpScalar *key, uint32_t *rank);
+// Whether the record may have a key that none of its fields is read from.
+bool sp_is_free_key(const SpField *record, const SpScalar *key);
 
 SP_INLINE bool sp_is_below(const SpScalar *a, const SpScalar *b) {
   if (a->type == SP_INTEGER && b->type == SP_INTEGER) {

@@ -43,6 +43,12 @@ SP_INLINE bool sp_may_stand_in(const SpCategories *categories, lua_State *L, int
   return found;
 }
 
+// Whether a table with this metatable, which may be NULL, is known to be of no type.
+SP_INLINE bool sp_is_untyped(const SpCategories *categories, const void *metatable) {
+  uint32_t known = metatable ? sp_map_get(&categories->by_metatable, sp_address_key(metatable)) : 1 + SP_IS_PLAIN;
+  return known == 1 + SP_IS_PLAIN || known == 1 + SP_IS_FOREIGN;
+}
+
 // The category of the value at the absolute `index`, given its Lua type and its metatable.
 SpCategory sp_category(SpCategories *categories, lua_State *L, int index, int type, const void *metatable);
 

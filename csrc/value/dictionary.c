@@ -28,6 +28,12 @@ static uint32_t number_by_content(lua_State *L, int table, uint32_t fresh) {
   return fresh;
 }
 
+uint32_t sp_pool_text(lua_State *L, SpDictionary *dictionary, const char *text, size_t length) {
+  uint32_t number = add_string(L, dictionary, text, length);
+  sp_map_set(L, &dictionary->pooled, sp_address_key(text), number + 1);
+  return number;
+}
+
 uint32_t sp_pool_string(lua_State *L, SpDictionary *dictionary, int index) {
   size_t length;
   const char *text = lua_tolstring(L, index, &length);
@@ -40,15 +46,20 @@ uint32_t sp_pool_string(lua_State *L, SpDictionary *dictionary, int index) {
     lua_pushvalue(L, index);
     number = number_by_content(L, dictionary->by_content, number);
   }
-  if (number == dictionary->string_count) {
-    add_string(L, dictionary, text, length);
+  if (number < dictionary->string_count) {
+    anchor(L, dictionary, index);
+    sp_map_set(L, &dictionary->pooled, sp_address_key(text), number + 1);
+    return number;
   }
-  anchor(L, dictionary, index);
-  sp_map_set(L, &dictionary->pooled, sp_address_key(text), number + 1);
-  return number;
+  if (dictionary->pool) {
+    lua_pushvalue(L, index);
+    lua_rawseti(L, dictionary->pool, (int)number + 1);
+  }
+  return sp_pool_text(L, dictionary, text, length);
 }
 
-bool sp_met_content(lua_State *L, SpDictionary *dictionary, int index) {
+// Whether a string of equal content has been written before.
+static bool met_content(lua_State *L, SpDictionary *dictionary, int index) {
   lua_pushvalue(L, index);
   bool met = sp_rawget(L, dictionary->by_content) != LUA_TNIL;
   lua_pop(L, 1);
@@ -58,6 +69,16 @@ bool sp_met_content(lua_State *L, SpDictionary *dictionary, int index) {
     lua_rawset(L, dictionary->by_content);
   }
   return met;
+}
+
+void sp_write_unpooled(lua_State *L, SpDictionary *dictionary, SpBuffer *out, int index) {
+  if (dictionary->by_content && !met_content(L, dictionary, index)) {
+    size_t length;
+    const char *text = lua_tolstring(L, index, &length);
+    sp_put_string(L, out, text, length);
+  } else {
+    sp_put_pooled(L, out, sp_pool_string(L, dictionary, index));
+  }
 }
 
 uint32_t sp_add_lone_shape(lua_State *L, SpDictionary *dictionary, const SpSortItem *keys, uint32_t count) {
@@ -90,7 +111,7 @@ static uint32_t add_shape(lua_State *L, SpDictionary *dictionary, const SpSortIt
 
 const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void *const *keys, uint32_t count,
                               uint64_t hash, int first_key) {
-  SpSortItem items[SP_MAX_GATHERED];
+  SpSortItem items[SP_MAX_FIELDS];
   for (uint32_t i = 0; i < count; i++) {
     items[i] = (SpSortItem){.key = sp_to_scalar(L, first_key + 2 * (int)i), .position = i};
     if (items[i].key.type != SP_STRING) {
@@ -110,7 +131,7 @@ const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void
   }
   SpLayout *added = SP_PUSH(L, SpLayout, dictionary->layouts);
   *added = layout;
-  sp_map_set(L, &dictionary->layout_numbers, hash, SP_COUNT(SpLayout, dictionary->layouts));
+  sp_map_set(L, &dictionary->layout_numbers, sp_layout_map_key(hash), SP_COUNT(SpLayout, dictionary->layouts));
   return added;
 }
 

@@ -9,6 +9,8 @@
 
 // A table with more entries than this is no record: its keys are written with its values.
 enum { SP_MAX_GATHERED = 32 };
+// An object's fields are a record up to this many, since other objects are likely to have the same.
+enum { SP_MAX_FIELDS = 255 };
 
 // String keys in the order that one table gave them. Several layouts may sort into one shape.
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
 
 typedef struct {
   SpLazyList *anchors;         // keeps alive what is known by address; NULL if the value being written does
+  int pool;                    // with `anchors` or `by_content`: a table of the pooled strings, by number
   bool sorted;                 // shapes have their keys in order
   int by_content;              // for bytes that depend on the value alone: a table of strings, then one of shapes
   const void *marking_keys[2]; // if set: a plain table may be an object only if it has one of these strings
@@ -32,8 +35,10 @@ typedef struct {
 
 // Returns the pool number of the string at `index`, adding it if need be.
 uint32_t sp_pool_string(lua_State *L, SpDictionary *dictionary, int index);
-// Whether a string of equal content has been written before.
-bool sp_met_content(lua_State *L, SpDictionary *dictionary, int index);
+// Adds a string that is not there yet, to a dictionary that has no `pool`.
+uint32_t sp_pool_text(lua_State *L, SpDictionary *dictionary, const char *text, size_t length);
+// Writes the string at `index`, which sp_write_text would not.
+void sp_write_unpooled(lua_State *L, SpDictionary *dictionary, SpBuffer *out, int index);
 // Adds a shape that no other table will share, and returns its number.
 uint32_t sp_add_lone_shape(lua_State *L, SpDictionary *dictionary, const SpSortItem *keys, uint32_t count);
 const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void *const *keys, uint32_t count,
@@ -42,24 +47,7 @@ const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void
 void sp_dictionary_finish(lua_State *L, const SpDictionary *dictionary, SpBuffer *out);
 void sp_dictionary_free(SpDictionary *dictionary);
 
-SP_INLINE bool sp_met_before(lua_State *L, SpDictionary *dictionary, int index, const char *text, size_t offset) {
-  enum { WORTH_TRACKING = 256 }; // a document that ends before this could save next to nothing
-  if (dictionary->by_content) {
-    return sp_map_get(&dictionary->pooled, sp_address_key(text)) > 0 || sp_met_content(L, dictionary, index);
-  }
-  return offset >= WORTH_TRACKING && sp_address_set_add(L, &dictionary->met, text);
-}
-
-// A string is written in place the first time, since most never come again, and goes into the pool the second.
-SP_INLINE void sp_write_string(lua_State *L, SpDictionary *dictionary, SpBuffer *out, int index) {
-  size_t length;
-  const char *text = lua_tolstring(L, index, &length);
-  if (!sp_met_before(L, dictionary, index, text, out->size)) {
-    sp_put_string(L, out, text, length);
-    return;
-  }
-  uint32_t number = sp_map_get(&dictionary->pooled, sp_address_key(text));
-  number = number > 0 ? number - 1 : sp_pool_string(L, dictionary, index);
+SP_INLINE void sp_put_pooled(lua_State *L, SpBuffer *out, uint32_t number) {
   if (number < SP_SHORT_POOLED) {
     sp_put_tag(L, out, (SpTag)(SP_TAG_SHORT_POOLED + number));
   } else {
@@ -67,31 +55,78 @@ SP_INLINE void sp_write_string(lua_State *L, SpDictionary *dictionary, SpBuffer 
   }
 }
 
+// A string is written in place the first time, since most never come again, and goes into the pool the second. This
+// writes nothing, and fails, where that takes the string itself on the stack.
+SP_INLINE bool sp_write_text(lua_State *L, SpDictionary *dictionary, SpBuffer *out, const char *text, size_t length) {
+  enum { WORTH_TRACKING = 256 }; // a document that ends before this could save next to nothing
+  if (!dictionary->by_content && (out->size < WORTH_TRACKING || !sp_address_set_add(L, &dictionary->met, text))) {
+    sp_put_string(L, out, text, length);
+    return true;
+  }
+  uint32_t known = sp_map_get(&dictionary->pooled, sp_address_key(text));
+  if (known == 0 && dictionary->pool) {
+    return false;
+  }
+  sp_put_pooled(L, out, known > 0 ? known - 1 : sp_pool_text(L, dictionary, text, length));
+  return true;
+}
+
+SP_INLINE void sp_write_string(lua_State *L, SpDictionary *dictionary, SpBuffer *out, int index) {
+  size_t length;
+  const char *text = lua_tolstring(L, index, &length);
+  if (!sp_write_text(L, dictionary, out, text, length)) {
+    sp_write_unpooled(L, dictionary, out, index);
+  }
+}
+
+// Pushes a string of the `pool`, such as a layout's key.
+SP_INLINE void sp_push_pooled(lua_State *L, const SpDictionary *dictionary, const char *text) {
+  lua_rawgeti(L, dictionary->pool, (int)sp_map_get(&dictionary->pooled, sp_address_key(text)));
+}
+
+SP_INLINE const void *const *sp_layout_keys(const SpDictionary *dictionary, const SpLayout *layout) {
+  return SP_ITEMS(const void *, dictionary->layout_keys) + layout->first;
+}
+
+// A layout's hash starts at 0, and takes in each key.
+SP_INLINE uint64_t sp_hash_layout_key(uint64_t hash, const void *key) {
+  return (hash + sp_address_key(key)) * SP_GOLDEN_RATIO;
+}
+
+SP_INLINE uint64_t sp_layout_map_key(uint64_t hash) {
+  return hash << 1 | 1;
+}
+
+// NULL if there is none yet.
+SP_INLINE const SpLayout *sp_known_layout(const SpDictionary *dictionary, const void *const *keys, uint32_t count,
+                                          uint64_t hash) {
+  uint32_t number = sp_map_get(&dictionary->layout_numbers, sp_layout_map_key(hash));
+  const SpLayout *layout = number > 0 ? &SP_ITEMS(SpLayout, dictionary->layouts)[number - 1] : NULL;
+  if (!layout || layout->count != count) {
+    return NULL;
+  }
+  const void *const *known = sp_layout_keys(dictionary, layout);
+  for (uint32_t i = 0; i < count; i++) {
+    if (known[i] != keys[i]) {
+      return NULL;
+    }
+  }
+  return layout;
+}
+
 // The layout of `count` keys that stand in every other slot from `first_key`; NULL unless all are strings.
 SP_INLINE const SpLayout *sp_find_layout(lua_State *L, SpDictionary *dictionary, uint32_t count, int first_key) {
-  const void *keys[SP_MAX_GATHERED];
-  uint64_t hash = count;
+  const void *keys[SP_MAX_FIELDS];
+  uint64_t hash = 0;
   for (uint32_t i = 0; i < count; i++) {
     keys[i] = sp_key_address(L, first_key + 2 * (int)i);
     if (!keys[i]) {
       return NULL;
     }
-    hash = (hash + sp_address_key(keys[i])) * SP_GOLDEN_RATIO;
+    hash = sp_hash_layout_key(hash, keys[i]);
   }
-  hash |= 1;
-  uint32_t number = sp_map_get(&dictionary->layout_numbers, hash);
-  if (number > 0) {
-    const SpLayout *layout = &SP_ITEMS(SpLayout, dictionary->layouts)[number - 1];
-    const void *const *known = SP_ITEMS(const void *, dictionary->layout_keys) + layout->first;
-    bool same = layout->count == count;
-    for (uint32_t i = 0; same && i < count; i++) {
-      same = known[i] == keys[i];
-    }
-    if (same) {
-      return layout;
-    }
-  }
-  return sp_add_layout(L, dictionary, keys, count, hash, first_key);
+  const SpLayout *layout = sp_known_layout(dictionary, keys, count, hash);
+  return layout ? layout : sp_add_layout(L, dictionary, keys, count, hash, first_key);
 }
 
 #endif

@@ -1,7 +1,6 @@
 // Chooses how to write a table that is neither a small record nor a small sequence.
 #include "base/prefetch.h"
-#include "value/packed.h"
-#include "value/writer_frame.h"
+#include "value/in_place.h"
 
 static uint32_t count_entries(const SpWriter *writer, int table) {
   lua_State *L = writer->L;
@@ -89,11 +88,14 @@ static void begin_listing(SpWriter *writer, SpWriterFrame *frame, uint32_t seque
 
 void sp_begin_large_table(SpWriter *writer, SpWriterFrame *frame, bool copy) {
   lua_State *L = writer->L;
-  size_t length = sp_rawlen(L, frame->table);
   bool lists = writer->options.sorted || writer->runs_game_code;
   frame->source = SP_FROM_SEQUENCE;
   frame->count = 0;
   frame->pairs_at = 0;
+  if (writer->reads_in_place && sp_write_flat_table(writer, lua_topointer(L, frame->table))) {
+    return;
+  }
+  size_t length = sp_rawlen(L, frame->table);
   if (length > SP_MAX_GATHERED && length < SP_MAX_BYTES &&
       sp_write_packed(L, &writer->out, frame->table, (uint32_t)length, writer->options.canonical)) {
     return;

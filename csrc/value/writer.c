@@ -1,11 +1,11 @@
 #include "base/prefetch.h"
-#include "value/packed.h"
-#include "value/writer_frame.h"
+#include "value/in_place.h"
 
 void sp_writer_open(SpWriter *writer, lua_State *L, int registry) {
   writer->L = L;
   writer->format = 1;
   writer->registry = registry;
+  writer->reads_in_place = sp_has_fast_path(L);
   writer->anchors = sp_lazy_list(L);
   writer->spilled = sp_lazy_list(L);
   if (writer->options.holds_foreign || writer->options.complaints) {
@@ -16,6 +16,8 @@ void sp_writer_open(SpWriter *writer, lua_State *L, int registry) {
     writer->handler = sp_push_traceback_handler(L);
     writer->runs_game_code = sp_flag_field(L, registry, "runs_game_code");
     writer->dictionary.anchors = &writer->anchors;
+    lua_createtable(L, 32, 0); // now, since making a table may run the collector
+    lua_replace(L, writer->anchors.slot);
   }
   if (writer->options.sorted) {
     writer->key_order = (SpKeyOrder){&writer->categories, sp_lazy_list(L).slot};
@@ -25,6 +27,10 @@ void sp_writer_open(SpWriter *writer, lua_State *L, int registry) {
     lua_newtable(L);
     writer->dictionary.by_content = lua_gettop(L);
     lua_newtable(L);
+  }
+  if (writer->dictionary.anchors || writer->dictionary.by_content) {
+    lua_createtable(L, 16, 0);
+    writer->dictionary.pool = lua_gettop(L);
   }
   if (!lua_checkstack(L, LUA_MINSTACK)) {
     sp_fail_memory(L);
@@ -53,18 +59,12 @@ void sp_fail_size(lua_State *L, uint32_t max_bytes) {
   sp_fail(L, "limit", "the data is larger than the limit of %u bytes", (unsigned)max_bytes);
 }
 
-SP_INLINE void check_size(const SpWriter *writer) {
-  if (writer->out.size > writer->options.limits.bytes) {
-    sp_fail_size(writer->L, writer->options.limits.bytes);
-  }
-}
-
 void sp_writer_finish(SpWriter *writer) {
   if (writer->unique.waits.size > 0) {
     sp_refuse_circles(writer);
   }
   sp_dictionary_finish(writer->L, &writer->dictionary, &writer->out);
-  check_size(writer);
+  sp_check_size(writer);
 }
 
 // A table's keys and values, pushed in turn.
@@ -113,6 +113,9 @@ SP_INLINE void begin_gathered(SpWriter *writer, SpWriterFrame *frame, Gathered e
 }
 
 void sp_open_table(SpWriter *writer, int index, bool copy) {
+  if (writer->reads_in_place && sp_open_in_place(writer, index, copy) != SP_DECLINED) {
+    return;
+  }
   SpWriterFrame *frame = sp_open_frame(writer, index);
   begin_gathered(writer, frame, gather(writer, frame->table, frame->base), copy);
 }
@@ -132,7 +135,7 @@ SP_APART void sp_write_same(SpWriter *writer, int mention, uint32_t offset) {
   writer->out.data[offset] |= SP_SHARED_BIT;
   sp_put_numbered(writer->L, &writer->out, SP_TAG_SAME, offset);
   if (writer->client.met_again) {
-    writer->client.met_again(writer, mention);
+    writer->client.met_again(writer, mention, offset);
   }
 }
 
@@ -171,7 +174,7 @@ bool sp_begin_reference(SpWriter *writer, int index, int type, const void *metat
   SpCategory category = sp_category(&writer->categories, writer->L, index, type, metatable);
   if (category < SP_IS_TAGGED) {
     sp_write_named(writer, index, category);
-    check_size(writer);
+    sp_check_size(writer);
     return false;
   }
   if (category < SP_IS_PLAIN) {
@@ -195,10 +198,13 @@ bool sp_begin_reference(SpWriter *writer, int index, int type, const void *metat
 // Most tables have no metatable and a few keys, and those keys show that they are no objects.
 static bool begin_any_table(SpWriter *writer, int index) {
   lua_State *L = writer->L;
+  SpProgress progress = writer->reads_in_place ? sp_begin_in_place(writer, index) : SP_DECLINED;
+  if (progress != SP_DECLINED) {
+    return progress == SP_HANDED_OVER;
+  }
   const void *metatable = sp_metatable_address(L, index);
   int base = lua_gettop(L);
-  bool keys_tell = !writer->client.write_object || writer->dictionary.marking_keys[0];
-  if (metatable || !keys_tell || !sp_has_room(writer, base) || sp_may_stand_in(&writer->categories, L, index)) {
+  if (metatable || !sp_keys_tell(writer) || !sp_has_room(writer, base) || sp_may_stand_in(&writer->categories, L, index)) {
     return sp_begin_reference(writer, index, LUA_TTABLE, metatable, false);
   }
   Gathered entries = gather(writer, index, base);
@@ -222,14 +228,11 @@ SP_INLINE bool begin_value(SpWriter *writer, int index, int type) {
     if (sp_to_integer(L, index, &integer)) {
       sp_put_integer(L, &writer->out, integer);
     } else {
-      double number = lua_tonumber(L, index);
-      uint8_t *at = sp_buffer_extend(L, &writer->out, 9);
-      *at = SP_TAG_FLOAT;
-      sp_put_float(at + 1, writer->options.canonical ? sp_canonical(number) : number);
+      sp_write_float(writer, lua_tonumber(L, index));
     }
   } else if (type == LUA_TSTRING) {
     sp_write_string(L, &writer->dictionary, &writer->out, index);
-    check_size(writer);
+    sp_check_size(writer);
   } else if (type == LUA_TTABLE) {
     return begin_any_table(writer, index);
   } else if (type == LUA_TBOOLEAN) {
@@ -294,8 +297,8 @@ static bool write_pairs(SpWriter *writer, SpWriterFrame *frame) {
   while (frame->next < 2 * frame->batch || gather_pairs(writer, frame)) {
     int slot = frame->base + 2 + (int)frame->next;
     int type = lua_type(writer->L, slot);
-    bool is_lone_key = frame->next++ % 2 == 0 && writer->depth == 1 && writer->writes_one_value;
-    if (is_lone_key && type == LUA_TSTRING) { // so not worth remembering
+    bool is_lone_key = frame->next++ % 2 == 0 && sp_has_lone_keys(writer);
+    if (is_lone_key && type == LUA_TSTRING) {
       size_t length;
       const char *text = lua_tolstring(writer->L, slot, &length);
       sp_put_string(writer->L, &writer->out, text, length);
@@ -310,7 +313,14 @@ static bool write_sequence(SpWriter *writer, SpWriterFrame *frame) {
   lua_State *L = writer->L;
   while (frame->next < frame->count) {
     lua_settop(L, frame->base);
-    if (frame->next % SP_PREFETCH_BATCH == 0) {
+    if (writer->reads_in_place) {
+      if (sp_resume_in_place(writer, frame)) {
+        return true;
+      }
+      if (frame->next == frame->count) {
+        break;
+      }
+    } else if (frame->next % SP_PREFETCH_BATCH == 0) {
       sp_prefetch_items(L, frame->table, frame->next + SP_PREFETCH_BATCH / 2, frame->count);
     }
     int type = sp_rawgeti(L, frame->table, ++frame->next);
@@ -367,7 +377,7 @@ static bool write_listing(SpWriter *writer, SpWriterFrame *frame) {
 
 SP_INLINE void close_frame(SpWriter *writer, SpWriterFrame *frame) {
   lua_State *L = writer->L;
-  check_size(writer);
+  sp_check_size(writer);
   if (--writer->depth > 0 && frame[-1].spilled > 0) {
     lua_settop(L, frame->base - 1);
     sp_unspill(L, &writer->spilled, frame[-1].spilled);
@@ -424,6 +434,14 @@ void sp_write_entries(SpWriter *writer, uint32_t count) {
   frame->base -= 2 * (int)count;
   begin_gathered(writer, frame, look_at_entries(writer, frame->base, count), true);
   write_frames(writer);
+}
+
+bool sp_write_raw_entries(SpWriter *writer, int object, const SpRawEntries *fields) {
+  SpProgress progress = sp_open_fields_in_place(writer, object, fields);
+  if (progress == SP_HANDED_OVER) {
+    write_frames(writer);
+  }
+  return progress != SP_DECLINED;
 }
 
 void sp_walk_again(SpWriter *writer, int index, int visited) {

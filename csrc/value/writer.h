@@ -7,6 +7,7 @@
 #include "value/key_order.h"
 #include "value/sightings.h"
 #include "value/unique.h"
+#include "value/vm/vm.h"
 
 typedef struct SpWriter SpWriter;
 
@@ -16,11 +17,26 @@ typedef struct {
   bool (*write_object)(SpWriter *writer, int index, const void *metatable);
   bool (*is_object)(SpWriter *writer, int index);
   void (*write_ref)(SpWriter *writer, int id);
-  // Is told of a table, or a typed value, that was written before.
-  void (*met_again)(SpWriter *writer, int index);
+  // Is told of a table, or a typed value, that was written before, at `offset`.
+  void (*met_again)(SpWriter *writer, int index, uint32_t offset);
   // Says whose data is being written.
   void (*say_subject)(const SpWriter *writer, SpMessage *message);
+  // These two are called while tables are read in place, so they must run neither game code nor the collector. A `rule`
+  // is what the client declares a value to be, or NULL; the writer only passes it on.
+  // As write_object, but it may leave any object to that. `key` is the record's, under which the table lies.
+  bool (*write_known_object)(SpWriter *writer, int index, SpRawTable table, const SpScalar *key, const void *rule);
+  // Whether `count` values, of a table that has `length`, follow its rule. It gives the rule for each in `inner`.
+  bool (*prove)(SpWriter *writer, const void *rule, const SpLayout *layout, uint32_t length, const SpRaw *values,
+                uint32_t count, const void **inner);
 } SpWriterClient;
+
+// Some of an object's fields, read in place.
+typedef struct {
+  uint32_t count;
+  uint64_t hash; // of their layout
+  const void *keys[SP_MAX_FIELDS];
+  SpRaw values[SP_MAX_FIELDS];
+} SpRawEntries;
 
 typedef struct {
   SpLimits limits;
@@ -45,6 +61,9 @@ struct SpWriter {
   uint32_t subject;      // the entry that complaints are about
   bool runs_game_code;   // so tables may change, or be collected, under the walk
   bool writes_one_value; // and not a world's records, whose outermost keys come again and again
+  bool reads_in_place;
+  const void *rule;      // for the record that comes next
+  bool is_proved;        // all that has been written of that record follows it
   int visited;           // during sp_walk_again, a set of the tables that it has been through
   SpMap open_encoded;    // address -> depth, to find a typed value inside itself
   SpUniqueValues unique;
@@ -64,6 +83,10 @@ void sp_write_copy(SpWriter *writer, int table);
 void sp_write_contents(SpWriter *writer, int table);
 // Writes, as one table, the `count` string keys and values on top of the stack, and pops them.
 void sp_write_entries(SpWriter *writer, uint32_t count);
+// Makes room on the stack for that many, up to SP_MAX_FIELDS.
+void sp_make_room_for_fields(const SpWriter *writer, uint32_t count);
+// As sp_write_entries, for fields of the table at `object` that sp_find_chain accepts. It may decline, and write nothing.
+bool sp_write_raw_entries(SpWriter *writer, int object, const SpRawEntries *fields);
 // Shows the client everything in a value that was written before, writing nothing.
 void sp_walk_again(SpWriter *writer, int index, int visited);
 // Refuses the value at `index`, and says why after naming it. It returns if complaints are listed, and writes nothing.

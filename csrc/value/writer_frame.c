@@ -49,6 +49,12 @@ static void spill_top_frame(SpWriter *writer, int index) {
   sp_spill(L, &writer->spilled, frame->spilled);
 }
 
+void sp_make_room_for_fields(const SpWriter *writer, uint32_t count) {
+  if (count > SP_MAX_GATHERED && !lua_checkstack(writer->L, 2 * (int)count + 2 * FRAME_SLOTS)) {
+    sp_fail_memory(writer->L);
+  }
+}
+
 void sp_check_depth(const SpWriter *writer) {
   if (writer->depth >= writer->options.limits.depth) {
     SpMessage where;

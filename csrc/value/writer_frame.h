@@ -3,6 +3,7 @@
 #define SP_WRITER_FRAME_H
 
 #include "value/built_in.h"
+#include "value/packed.h"
 #include "value/writer.h"
 
 // Where a frame's values come from, with the slots that it keeps above `base`.
@@ -76,8 +77,31 @@ SP_INLINE SpWriterFrame *sp_open_frame(SpWriter *writer, int index) {
   return sp_push_frame(writer, index, base);
 }
 
+SP_INLINE void sp_check_size(const SpWriter *writer) {
+  if (writer->out.size > writer->options.limits.bytes) {
+    sp_fail_size(writer->L, writer->options.limits.bytes);
+  }
+}
+
+SP_INLINE void sp_write_float(SpWriter *writer, double number) {
+  uint8_t *at = sp_buffer_extend(writer->L, &writer->out, 9);
+  *at = SP_TAG_FLOAT;
+  sp_put_float(at + 1, writer->options.canonical ? sp_canonical(number) : number);
+}
+
+// Whether the keys of a table with no metatable show that it is no object.
+SP_INLINE bool sp_keys_tell(const SpWriter *writer) {
+  return !writer->client.write_object || writer->dictionary.marking_keys[0];
+}
+
+// Whether the top frame's keys are unlikely to come again, and so not worth remembering.
+SP_INLINE bool sp_has_lone_keys(const SpWriter *writer) {
+  return writer->depth == 1 && writer->writes_one_value;
+}
+
 // Each sp_begin_ function writes a value and returns false, or opens a frame for it and returns true. A `copy` is a
-// table that has no identity of its own, and that game code may reuse.
+// table that has no identity of its own, and that game code may reuse. Where a table is read in place, all of it may be
+// written at once: true then only means that the top frame must be looked up again.
 
 // writer.c
 

@@ -91,6 +91,20 @@ static void finish_walk(SpWalk *walk, lua_State *L) {
   sp_builder_finish(builder);
 }
 
+// Reads the next record's ID, and asks for the memory of those after it.
+SP_INLINE void look_ahead(SpWalk *walk) {
+  SpFinder *finder = &walk->finder;
+  uint32_t left = sp_entry_count(finder->image) - walk->next;
+  if (finder->reads_in_place) {
+    if (walk->next + SP_RAW_LOOKAHEAD < sp_raw_array_size(finder->object_list)) {
+      sp_raw_prefetch_ahead(sp_raw_array(finder->object_list), walk->next);
+    }
+    sp_read_ids(finder, walk->next + 1);
+  } else if (walk->next >= finder->named) {
+    sp_read_ids(finder, walk->next + (left < SP_PREFETCH_BATCH ? left : SP_PREFETCH_BATCH));
+  }
+}
+
 // The entries are the queue: writing one record adds its children at the end.
 static bool write_objects(lua_State *L, void *task, uint32_t records) {
   SpWalk *walk = task;
@@ -102,10 +116,7 @@ static bool write_objects(lua_State *L, void *task, uint32_t records) {
     if (records-- == 0) {
       return false;
     }
-    if (walk->next >= walk->finder.named) {
-      uint32_t left = sp_entry_count(builder->image) - walk->next;
-      sp_read_ids(&walk->finder, walk->next + (left < SP_PREFETCH_BATCH ? left : SP_PREFETCH_BATCH));
-    }
+    look_ahead(walk);
     sp_begin_record(builder, walk->next);
     lua_rawgeti(L, walk->finder.objects, (int)walk->next + 1);
     if (walk->next < walk->deepest) {
@@ -130,6 +141,14 @@ static void release_walk(void *task) {
   sp_buffer_free(&walk->finder.compiled);
   sp_sightings_free(&walk->entries);
   sp_buffer_free(&walk->links);
+  sp_buffer_free(&walk->sources);
+  sp_proofs_free(&walk->proofs);
+}
+
+static bool prove(SpWriter *writer, const void *rule, const SpLayout *layout, uint32_t length, const SpRaw *values,
+                  uint32_t count, const void **inner) {
+  SpWalk *walk = sp_builder_of(writer);
+  return sp_prove_table(writer->L, &walk->proofs, &writer->dictionary, rule, layout, length, values, count, inner);
 }
 
 static void open_walk(SpWalk *walk, lua_State *L) {
@@ -170,6 +189,13 @@ static void open_walk(SpWalk *walk, lua_State *L) {
   walk->includes_all = sp_flag_field(L, REQUEST, "includes");
   walk->included = lua_istable(L, sp_push_field(L, REQUEST, "included")) ? lua_gettop(L) : 0;
   walk->linked = sp_lazy_list(L);
+  if (writer->reads_in_place) {
+    lua_newtable(L); // now, since making a table may run the collector
+    lua_replace(L, walk->linked.slot);
+    writer->client.write_known_object = sp_write_known_object;
+    writer->client.prove = prove;
+    sp_finder_read_in_place(finder);
+  }
   walk->revisits = sp_lazy_list(L);
   walk->revisited = sp_lazy_list(L).slot;
   walk->known_children = sp_lazy_list(L).slot;

@@ -72,12 +72,13 @@ static void write_fields(SpWalk *walk, int object, int kind, bool inert) {
   lua_State *L = walk->builder.writer.L;
   int names = sp_push_field(L, kind, "field_names");
   int count = (int)sp_rawlen(L, names);
-  if (!inert || count > SP_MAX_GATHERED) {
+  if (!inert || !sp_may_be_shaped(walk, (uint32_t)count)) {
     lua_getfield(L, kind, "get_fields");
     write_from_getter(walk, object);
     return;
   }
   uint32_t present = 0;
+  sp_make_room_for_fields(&walk->builder.writer, (uint32_t)count);
   for (int i = 1; i <= count; i++) {
     lua_rawgeti(L, names, i);
     lua_pushvalue(L, -1);
@@ -91,15 +92,19 @@ static void write_fields(SpWalk *walk, int object, int kind, bool inert) {
 }
 
 // Pushes the object's keys and values but for the skipped ones. It gives up if the writer could not take them so.
-static bool gather_fields(lua_State *L, int object, int skipped, uint32_t *count) {
+static bool gather_fields(const SpWalk *walk, int object, int skipped, uint32_t *count) {
+  lua_State *L = walk->builder.writer.L;
   for (lua_pushnil(L); lua_next(L, object);) {
     lua_pushvalue(L, -2);
     if (sp_rawget(L, skipped) != LUA_TNIL) {
       lua_pop(L, 2);
-    } else if (++*count > SP_MAX_GATHERED || lua_type(L, -3) != LUA_TSTRING) {
+    } else if (!sp_may_be_shaped(walk, ++*count) || lua_type(L, -3) != LUA_TSTRING) {
       return false;
     } else {
       lua_copy(L, -3, -1);
+      if (*count == SP_MAX_GATHERED) {
+        sp_make_room_for_fields(&walk->builder.writer, SP_MAX_FIELDS);
+      }
     }
   }
   return true;
@@ -114,7 +119,7 @@ static void write_all_fields(SpWalk *walk, int object, int kind) {
   }
   int skipped = sp_push_field(L, kind, "skipped");
   uint32_t count = 0;
-  if (!walk->record_kind->asks_to_skip && gather_fields(L, object, skipped, &count)) {
+  if (!walk->record_kind->asks_to_skip && gather_fields(walk, object, skipped, &count)) {
     if (count == 0 && sp_is_proxy(L, object)) {
       refuse_record(walk, object, "it is a proxy, and holds no fields itself: give it hooks, or declare its fields");
     } else {
@@ -130,12 +135,12 @@ static void write_all_fields(SpWalk *walk, int object, int kind) {
   }
 }
 
-void sp_write_object_record(SpWalk *walk, int object) {
+static void write_object_data(SpWalk *walk, int object) {
   SpBuilder *builder = &walk->builder;
   lua_State *L = builder->writer.L;
   const SpEntry *entry = sp_entry(builder->image, builder->record);
   int kind_number = (int)entry->kind;
-  const SpKind *kind = walk->record_kind = sp_kind_numbered(&walk->finder, entry->kind);
+  const SpKind *kind = walk->record_kind;
   bool inert = entry->flags & SP_ENTRY_INERT;
   if (kind->transient) {
     sp_write_empty_record(builder);
@@ -143,6 +148,8 @@ void sp_write_object_record(SpWalk *walk, int object) {
     lua_rawgeti(L, walk->finder.kinds, kind_number);
     lua_getfield(L, -1, "get_save_data");
     write_from_getter(walk, object);
+  } else if (sp_write_fields_in_place(walk, object)) {
+    return;
   } else if (sp_look_up_hook(L, object, walk->finder.identity.getter_key, inert)) {
     write_from_getter(walk, object);
   } else if (kind->all_fields) {
@@ -157,9 +164,8 @@ void sp_write_object_record(SpWalk *walk, int object) {
 }
 
 // One with no hook is its own data.
-void sp_write_resource_record(SpWalk *walk, int value, int resource) {
+static void write_resource_data(SpWalk *walk, int value, int resource) {
   lua_State *L = walk->builder.writer.L;
-  walk->record_kind = sp_to_kind(L, resource);
   if (sp_getfield(L, resource, "get_save_data") != LUA_TNIL ||
       sp_look_up_hook(L, value, walk->finder.identity.getter_key, false)) {
     write_from_getter(walk, value);
@@ -168,4 +174,31 @@ void sp_write_resource_record(SpWalk *walk, int value, int resource) {
   } else {
     sp_write_contents(&walk->builder.writer, value);
   }
+}
+
+SP_INLINE void begin_record(SpWalk *walk, const SpKind *kind) {
+  walk->record_kind = kind;
+  walk->shares = false;
+  walk->builder.writer.rule = walk->finder.lenient ? NULL : kind->fields;
+  walk->builder.writer.is_proved = false;
+}
+
+// links.c takes the mark away again if a later record shares one of its tables, or one of its links leads outside.
+SP_INLINE void end_record(const SpWalk *walk) {
+  bool fits = !walk->record_kind->fields || walk->builder.writer.is_proved;
+  if (fits && !walk->shares && !walk->finder.lenient) {
+    sp_entry(walk->builder.image, walk->builder.record)->flags |= SP_ENTRY_SOUND;
+  }
+}
+
+void sp_write_object_record(SpWalk *walk, int object) {
+  begin_record(walk, sp_kind_numbered(&walk->finder, sp_entry(walk->builder.image, walk->builder.record)->kind));
+  write_object_data(walk, object);
+  end_record(walk);
+}
+
+void sp_write_resource_record(SpWalk *walk, int value, int resource) {
+  begin_record(walk, sp_to_kind(walk->builder.writer.L, resource));
+  write_resource_data(walk, value, resource);
+  end_record(walk);
 }

@@ -164,6 +164,55 @@ bool sp_write_object(SpWriter *writer, int index, const void *metatable) {
   return true;
 }
 
+// Adds the object as a child and returns its entry, unless the walk has met it before.
+SP_INLINE uint32_t claim_known(SpWalk *walk, int index, SpRawTable table, SpClass class) {
+  uint32_t number = sp_sight(walk->builder.writer.L, &walk->entries, table, sp_entry_count(walk->builder.image)) - 1;
+  if (number != SP_NO_ENTRY) {
+    return SP_NO_ENTRY;
+  }
+  number = sp_queue_object(walk, index, class);
+  sp_entry(walk->builder.image, number)->parent = walk->builder.record + 1;
+  return number;
+}
+
+bool sp_write_known_object(SpWriter *writer, int index, SpRawTable table, const SpScalar *key, const void *rule) {
+  SpWalk *walk = sp_builder_of(writer);
+  SpClass class;
+  if (walk->record_kind->is_weak || !sp_classify_in_place(&walk->finder, index, table, &class)) {
+    return false;
+  }
+  if (walk->in_objects && sp_has_key(&walk->record_kind->owning_keys, key) && sp_is_walked(walk, class)) {
+    uint32_t child = claim_known(walk, index, table, class);
+    if (child == SP_NO_ENTRY) {
+      return false;
+    }
+    sp_put_link(writer->L, &writer->out, child);
+  } else if (walk->includes_all || walk->included) {
+    return false;
+  } else {
+    lua_pushvalue(writer->L, index);
+    put_pending(walk, (PendingLink){.class = class});
+  }
+  if (rule && !sp_prove_link(rule, sp_kind_numbered(&walk->finder, class.kind))) {
+    writer->is_proved = false;
+  }
+  return true;
+}
+
+// Leaves the record that has `offset` in it, one of the first `count`, to the check.
+static void doubt_record_at(const SpImage *image, uint32_t count, uint32_t offset) {
+  uint32_t low = 0;
+  for (uint32_t high = count; high - low > 1;) {
+    uint32_t middle = low + (high - low) / 2;
+    if (sp_entry(image, middle)->offset <= offset) {
+      low = middle;
+    } else {
+      high = middle;
+    }
+  }
+  sp_entry(image, low)->flags &= ~(uint32_t)SP_ENTRY_SOUND;
+}
+
 // It is an outside entry whose object is the ref, so it comes back as it was, unless a load says otherwise.
 void sp_write_ref_as_it_is(SpWriter *writer, int id) {
   if (!writer->visited) {
@@ -174,9 +223,11 @@ void sp_write_ref_as_it_is(SpWriter *writer, int id) {
 }
 
 // A table that was first written as part of something else may hold this record's children.
-void sp_note_met_again(SpWriter *writer, int index) {
+void sp_note_met_again(SpWriter *writer, int index, uint32_t offset) {
   SpWalk *walk = sp_builder_of(writer);
   walk->builder.image->needs_scan = true;
+  walk->shares = true;
+  doubt_record_at(walk->builder.image, walk->builder.record + 1, offset);
   if (is_owning(walk)) {
     lua_pushvalue(writer->L, index);
     sp_lazy_list_add(writer->L, &walk->revisits);
@@ -240,7 +291,13 @@ void sp_resolve_links(SpWalk *walk) {
       }
       lua_pop(L, 1);
     }
+    if (target >= image->record_count || sp_entry(image, target)->kind != links[i].class.kind) {
+      doubt_record_at(image, image->record_count, links[i].offset);
+    }
     sp_put_u32(walk->builder.writer.out.data + links[i].offset, target);
+  }
+  for (uint32_t i = 0; i < SP_COUNT(uint32_t, walk->builder.refs); i++) {
+    doubt_record_at(image, image->record_count, SP_ITEMS(uint32_t, walk->builder.refs)[i]);
   }
   sp_read_ids(&walk->finder, sp_entry_count(image));
 }

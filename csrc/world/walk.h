@@ -3,6 +3,7 @@
 #ifndef SP_WALK_H
 #define SP_WALK_H
 
+#include "check/proof.h"
 #include "identity/identity.h"
 #include "image/builder.h"
 
@@ -20,6 +21,9 @@ typedef struct {
   uint32_t deepest;    // entries from this one on are only found, and get empty records
   uint32_t followed;   // how many links have had their turn to include their targets
   int copy_size;       // how many fields the last object that was copied had
+  bool shares;         // the record being written has a table that is mentioned twice
+  SpProofs proofs;
+  SpBuffer sources;    // what fields_in_place.c knows of each kind
   SpSightings entries; // of the objects, by address
   SpBuffer links;      // what links.c knows of each
   SpLazyList linked;   // the target of each
@@ -39,6 +43,13 @@ SP_INLINE uint32_t sp_find_entry(SpWalk *walk, int index) {
   return sp_sight(L, &walk->entries, lua_topointer(L, index), sp_entry_count(walk->builder.image)) - 1;
 }
 
+// Whether a record of that many fields gets a shape. Wide ones stop when their keys have come in too many orders.
+SP_INLINE bool sp_may_be_shaped(const SpWalk *walk, uint32_t count) {
+  enum { MOST_LAYOUT_KEYS = 1 << 16 };
+  return count <= SP_MAX_GATHERED ||
+         (count <= SP_MAX_FIELDS && walk->builder.writer.dictionary.layout_order.size < MOST_LAYOUT_KEYS);
+}
+
 // links.c
 
 void sp_hold_object(SpWalk *walk, uint32_t number, int index, SpClass class);
@@ -52,13 +63,19 @@ uint32_t sp_claim(SpWalk *walk, int index, SpClass class);
 bool sp_write_object(SpWriter *writer, int index, const void *metatable);
 bool sp_is_any_object(SpWriter *writer, int index);
 void sp_write_ref_as_it_is(SpWriter *writer, int id);
-void sp_note_met_again(SpWriter *writer, int index);
+void sp_note_met_again(SpWriter *writer, int index, uint32_t offset);
+bool sp_write_known_object(SpWriter *writer, int index, SpRawTable table, const SpScalar *key, const void *rule);
 // Claims the children in `revisits`.
 void sp_revisit_tables(SpWalk *walk);
 // Queues the objects that only links have led to so far, and says whether there are any.
 bool sp_include_linked(SpWalk *walk);
 // Points each link at its entry.
 void sp_resolve_links(SpWalk *walk);
+
+// fields_in_place.c
+
+// Writes the record of an object that has no hook, if its fields can be read in place, and returns whether it has.
+bool sp_write_fields_in_place(SpWalk *walk, int object);
 
 // data.c. Each writes the record that has been begun.
 

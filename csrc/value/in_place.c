@@ -1,0 +1,350 @@
+// Writes records and sequences straight from Lua's memory, for as long as that needs neither game code nor the
+// collector. At the first value that might, it hands over: it opens the frames that writer.c would have open there,
+// and forgets every address. So no table can change while it is read here.
+//
+// The only calls to Lua are those that never step the collector: stack moves, raw gets and sets, and lua_next. A raw
+// set that runs out of memory may collect, but runs no finaliser then, and all that is read here is strongly held by
+// the outermost table, which is on the stack.
+#include "value/in_place.h"
+
+// Together these keep a hand-over below the height at which frames spill, which would make a table.
+enum { MOST_LEVELS = 12, HIGHEST_START = 1500 };
+
+// An open table, as much of a frame as it takes to make one.
+typedef struct {
+  const SpLayout *layout; // NULL for a sequence
+  uint32_t count;
+  uint32_t next; // the turn of the value being written
+} Level;
+
+typedef struct {
+  SpWriter *writer;
+  int table, top;  // stack slots: the outermost table, and the last that was in use
+  bool is_resumed; // the outermost table has a frame already
+  uint32_t floor;  // how many frames lie under it
+  uint32_t room;   // how many levels may be open
+  Level levels[MOST_LEVELS];
+} Run;
+
+// Which of the level's entries is written in that turn.
+SP_INLINE uint32_t entry_in_turn(const SpWriter *writer, const Level *level, uint32_t turn) {
+  return writer->options.sorted && level->layout ? writer->dictionary.layout_order.data[level->layout->first + turn]
+                                                 : turn;
+}
+
+SP_INLINE SpRawString key_of(const SpWriter *writer, const Level *level, uint32_t entry) {
+  return sp_layout_keys(&writer->dictionary, level->layout)[entry];
+}
+
+// Pushes the value of an entry, from the table at `table`. An inherited field is found as sp_find_chain saw it.
+SP_INLINE void push_entry(const SpWriter *writer, const Level *level, int table, uint32_t entry) {
+  if (level->layout) {
+    sp_push_pooled(writer->L, &writer->dictionary, sp_raw_text(key_of(writer, level, entry)));
+    lua_gettable(writer->L, table);
+  } else {
+    lua_rawgeti(writer->L, table, (int)entry + 1);
+  }
+}
+
+// Pushes a small table's keys and values, in the order in which they were read.
+static void gather(const SpWriter *writer, const Level *level, int table) {
+  lua_State *L = writer->L;
+  if (level->layout && !writer->dictionary.pool) {
+    for (lua_pushnil(L); lua_next(L, table);) {
+      lua_pushvalue(L, -2);
+    }
+    return;
+  }
+  for (uint32_t i = 0; i < level->count; i++) {
+    if (level->layout) {
+      sp_push_pooled(L, &writer->dictionary, sp_raw_text(key_of(writer, level, i)));
+      lua_pushvalue(L, -1);
+      lua_gettable(L, table);
+    } else {
+      sp_push_integer(L, i + 1);
+      lua_rawgeti(L, table, (int)i + 1);
+    }
+  }
+}
+
+static SpWriterFrame *open_frame(SpWriter *writer, const Level *level, int table) {
+  SpWriterFrame *frame = sp_open_frame(writer, table);
+  frame->count = level->count;
+  if (level->layout || level->count <= SP_MAX_GATHERED) {
+    frame->source = SP_FROM_STACK;
+    frame->order = level->layout ? level->layout->first + 1 : 0;
+    sp_make_room_for_fields(writer, level->count);
+    gather(writer, level, table);
+  } else {
+    frame->source = SP_FROM_SEQUENCE;
+    frame->pairs_at = 0;
+  }
+  return frame;
+}
+
+// Opens a frame for each level up to `last`, whose value at hand is then the next to be written.
+static SP_APART SpProgress hand_over(const Run *run, const Level *last) {
+  SpWriter *writer = run->writer;
+  int table = run->table;
+  lua_settop(writer->L, run->top);
+  writer->is_proved = false;
+  for (const Level *level = run->levels; level <= last; level++) {
+    bool has_frame = run->is_resumed && level == run->levels;
+    SpWriterFrame *frame = has_frame ? sp_frame_at(writer, run->floor) : open_frame(writer, level, table);
+    frame->next = level->next + (level < last);
+    if (level < last && frame->source == SP_FROM_STACK) {
+      table = sp_gathered_key(writer, frame, level->next) + 1;
+    } else if (level < last) {
+      lua_rawgeti(writer->L, table, (int)frame->next);
+      table = frame->base + 1;
+    }
+  }
+  return SP_HANDED_OVER;
+}
+
+// Offers the client the table at `index`, which may be an object.
+static SpProgress write_object(const Run *run, const Level *holder, int index, SpRawTable table, const void *rule) {
+  SpWriter *writer = run->writer;
+  const Level *outermost = run->levels;
+  bool may_be_weak = run->floor > 0 && sp_frame_at(writer, run->floor - 1)->source == SP_FROM_TYPED;
+  if (!writer->client.write_known_object || (may_be_weak && holder == outermost) ||
+      !sp_is_untyped(&writer->categories, sp_raw_metatable(table))) {
+    return SP_DECLINED;
+  }
+  SpScalar key = run->floor > 0 ? sp_writer_key(writer, 0)
+                 : outermost->layout
+                     ? sp_raw_string_scalar(key_of(writer, outermost, entry_in_turn(writer, outermost, outermost->next)))
+                     : sp_integer_scalar(outermost->next + 1);
+  return writer->client.write_known_object(writer, index, table, &key, rule) ? SP_WRITTEN : SP_DECLINED;
+}
+
+// Reads a small record or a sequence, and fails for any other table. A sequence's values are left where they are.
+SP_INLINE bool read_entries(const SpWriter *writer, SpRawTable table, Level *level, SpRaw *values) {
+  const void *keys[SP_MAX_GATHERED];
+  uint64_t hash = 0;
+  uint32_t count = 0;
+  const uint8_t *node = sp_raw_nodes(table);
+  for (uint32_t left = sp_raw_node_count(table); left > 0; left--, node = sp_raw_node(node, 1)) {
+    SpRaw value = sp_raw_node_value(node);
+    if (sp_raw_is_nil(value)) {
+      continue;
+    }
+    SpRaw key = sp_raw_node_key(node);
+    if (count == SP_MAX_GATHERED || !sp_raw_is_string(key)) {
+      return false;
+    }
+    keys[count] = sp_raw_string(key);
+    hash = sp_hash_layout_key(hash, keys[count]);
+    values[count++] = value;
+  }
+  if (!sp_count_raw_items(table, &level->count)) {
+    return false;
+  }
+  if (count > 0) {
+    level->layout = level->count == 0 ? sp_known_layout(&writer->dictionary, keys, count, hash) : NULL;
+    level->count = count;
+    return level->layout;
+  }
+  level->layout = NULL;
+  const uint8_t *array = sp_raw_array(table);
+  for (uint32_t i = 0; i < level->count; i++) {
+    if (sp_raw_is_nil(sp_raw_item(array, i))) {
+      return false;
+    }
+  }
+  return level->count < SP_MAX_BYTES / 2;
+}
+
+// NOLINTBEGIN(misc-no-recursion): it stops at MOST_LEVELS
+static SpProgress write_table(Run *run, Level *level, int index, SpRawTable table, const void *rule);
+
+// For a value that is no scalar, or a string that is new to the pool. `table` is the slot of the level's table; only a
+// writer that has a pool keeps them on the stack.
+SP_INLINE SpProgress write_other(Run *run, Level *level, int table, uint32_t entry, SpRaw value, const void *rule) {
+  SpWriter *writer = run->writer;
+  SpProgress progress = SP_DECLINED;
+  if (!writer->dictionary.pool) {
+    progress = sp_raw_is_table(value) ? write_table(run, level + 1, 0, sp_raw_table(value), rule) : SP_DECLINED;
+  } else if (sp_raw_is_table(value)) {
+    int index = run->top + 1 + (int)(level - run->levels);
+    push_entry(writer, level, table, entry);
+    progress = write_table(run, level + 1, index, sp_raw_table(value), rule);
+    if (progress == SP_WRITTEN) {
+      lua_settop(writer->L, index - 1);
+    }
+  } else if (sp_raw_is_string(value)) {
+    push_entry(writer, level, table, entry);
+    sp_write_unpooled(writer->L, &writer->dictionary, &writer->out, lua_gettop(writer->L));
+    lua_pop(writer->L, 1);
+    progress = SP_WRITTEN;
+  }
+  return progress == SP_DECLINED ? hand_over(run, level) : progress;
+}
+
+// Fills in what each value is declared as, and returns whether any is.
+SP_INLINE bool prove(SpWriter *writer, const void *rule, const Level *level, const SpRaw *values, uint32_t count,
+                     const void **rules) {
+  if (rule && writer->is_proved) {
+    writer->is_proved = writer->client.prove(writer, rule, level->layout, level->count, values, count, rules);
+  }
+  return rule && writer->is_proved;
+}
+
+SP_INLINE SpProgress write_record(Run *run, Level *level, int index, const SpRaw *values, const void *rule,
+                                  const void **rules) {
+  SpWriter *writer = run->writer;
+  bool has_rules = prove(writer, rule, level, values, level->count, rules);
+  sp_put_shape(writer->L, &writer->out, level->layout->shape);
+  for (uint32_t turn = 0, count = level->count; turn < count; turn++) {
+    uint32_t entry = entry_in_turn(writer, level, turn);
+    if (!sp_write_raw_scalar(writer, values[entry])) {
+      level->next = turn;
+      if (write_other(run, level, index, entry, values[entry], has_rules ? rules[entry] : NULL) != SP_WRITTEN) {
+        return SP_HANDED_OVER;
+      }
+    }
+  }
+  return SP_WRITTEN;
+}
+
+// Writes the items from `first` on.
+static SpProgress write_items(Run *run, Level *level, int index, SpRawTable table, uint32_t first, const void *rule) {
+  SpWriter *writer = run->writer;
+  const uint8_t *array = sp_raw_array(table);
+  for (uint32_t i = first, count = level->count; i < count; i++) {
+    SpRaw value = sp_raw_item(array, i);
+    const void *inner = NULL;
+    if (rule) {
+      SpRaw item = value;
+      inner = prove(writer, rule, level, &item, 1, &inner) ? inner : NULL;
+    }
+    if (count - i > SP_RAW_LOOKAHEAD) {
+      if (sp_raw_is_table(value) && !sp_raw_metatable(sp_raw_table(value))) {
+        sp_raw_prefetch_ahead(array, i);
+      } else { // of an object, only a link is written here
+        sp_raw_prefetch_value(sp_raw_item(array, i + SP_RAW_LOOKAHEAD));
+      }
+    }
+    if (!sp_write_raw_scalar(writer, value)) {
+      level->next = i;
+      if (write_other(run, level, index, i, value, inner) != SP_WRITTEN) {
+        return SP_HANDED_OVER;
+      }
+    }
+  }
+  return SP_WRITTEN;
+}
+
+SP_INLINE SpProgress write_entries(Run *run, Level *level, int index, SpRawTable table, const SpRaw *values,
+                                   const void *rule) {
+  SpWriter *writer = run->writer;
+  const void *rules[SP_MAX_GATHERED];
+  if (level->layout) {
+    return write_record(run, level, index, values, rule, rules);
+  }
+  if (level->count > SP_MAX_GATHERED && sp_raw_is_number(sp_raw_item(sp_raw_array(table), 0)) &&
+      sp_write_raw_numbers(writer, table, level->count)) {
+    writer->is_proved &= !rule;
+    return SP_WRITTEN;
+  }
+  if (level->count == 0) {
+    prove(writer, rule, level, NULL, 0, rules);
+  }
+  sp_put_numbered(writer->L, &writer->out, SP_TAG_ARRAY, level->count);
+  return write_items(run, level, index, table, 0, rule);
+}
+
+static SpProgress write_table(Run *run, Level *level, int index, SpRawTable table, const void *rule) {
+  SpWriter *writer = run->writer;
+  lua_State *L = writer->L;
+  SpRaw values[SP_MAX_GATHERED];
+  if (level == run->levels + run->room || sp_may_stand_in(&writer->categories, L, index)) {
+    return SP_DECLINED;
+  }
+  if (sp_raw_metatable(table) || !sp_keys_tell(writer) || !read_entries(writer, table, level, values) ||
+      (level->layout && level->layout->is_marked)) {
+    return level > run->levels ? write_object(run, level - 1, index, table, rule) : SP_DECLINED;
+  }
+  if (sp_sight(L, &writer->sightings, table, (uint32_t)writer->out.size) > 0) {
+    return SP_DECLINED;
+  }
+  if (writer->dictionary.anchors) {
+    lua_pushvalue(L, index);
+    sp_lazy_list_add(L, &writer->anchors);
+  }
+  SpProgress progress = write_entries(run, level, index, table, values, rule);
+  sp_check_size(writer);
+  return progress;
+}
+// NOLINTEND(misc-no-recursion)
+
+SP_INLINE bool start(Run *run, SpWriter *writer, int table, bool is_resumed) {
+  run->writer = writer;
+  run->table = table;
+  run->top = lua_gettop(writer->L);
+  run->is_resumed = is_resumed;
+  run->floor = writer->depth - is_resumed;
+  if (writer->visited || run->top > HIGHEST_START || run->floor >= writer->options.limits.depth) {
+    return false;
+  }
+  uint32_t allowed = writer->options.limits.depth - run->floor;
+  run->room = allowed < MOST_LEVELS ? allowed : MOST_LEVELS;
+  return !writer->dictionary.pool || run->top < writer->stack_room || lua_checkstack(writer->L, 2 * MOST_LEVELS);
+}
+
+// Only a record's own table is declared as `rule` says.
+SP_INLINE const void *take_rule(SpWriter *writer) {
+  writer->is_proved = writer->depth == 0 && writer->rule;
+  return writer->is_proved ? writer->rule : NULL;
+}
+
+SpProgress sp_begin_in_place(SpWriter *writer, int index) {
+  Run run;
+  SpRawTable table = lua_topointer(writer->L, index);
+  if (sp_raw_metatable(table) || !start(&run, writer, index, false)) {
+    return SP_DECLINED;
+  }
+  return write_table(&run, run.levels, index, table, NULL);
+}
+
+SpProgress sp_open_in_place(SpWriter *writer, int index, bool copy) {
+  Run run;
+  SpRaw values[SP_MAX_GATHERED];
+  SpRawTable table = lua_topointer(writer->L, index);
+  Level *level = run.levels;
+  // After a hand-over a long sequence is read as it is by then, which will not do for one that game code reuses.
+  if (!start(&run, writer, index, false) || !read_entries(writer, table, level, values) ||
+      (copy && level->count > SP_MAX_GATHERED)) {
+    return SP_DECLINED;
+  }
+  SpProgress progress = write_entries(&run, level, index, table, values, take_rule(writer));
+  sp_check_size(writer);
+  return progress;
+}
+
+SpProgress sp_open_fields_in_place(SpWriter *writer, int object, const SpRawEntries *fields) {
+  Run run;
+  const void *rules[SP_MAX_FIELDS];
+  const SpLayout *layout = sp_known_layout(&writer->dictionary, fields->keys, fields->count, fields->hash);
+  if (!layout || !start(&run, writer, object, false)) {
+    return SP_DECLINED;
+  }
+  run.levels[0] = (Level){layout, fields->count, 0};
+  SpProgress progress = write_record(&run, run.levels, object, fields->values, take_rule(writer), rules);
+  sp_check_size(writer);
+  return progress;
+}
+
+bool sp_resume_in_place(SpWriter *writer, SpWriterFrame *frame) {
+  Run run;
+  SpRawTable table = lua_topointer(writer->L, frame->table);
+  // Game code may have changed the table since the frame was opened. An item that is gone is handed over.
+  if (sp_raw_metatable(table) || sp_raw_array_size(table) < frame->count || !start(&run, writer, frame->table, true)) {
+    return false;
+  }
+  run.levels[0] = (Level){NULL, frame->count, 0};
+  if (write_items(&run, run.levels, frame->table, table, frame->next, NULL) == SP_WRITTEN) {
+    frame->next = frame->count;
+  }
+  return writer->depth > run.floor + 1;
+}
