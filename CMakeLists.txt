@@ -6,6 +6,7 @@ set(SAVEPOINT_LUA "" CACHE STRING "The engine's target for Lua, or the folder of
 set(SAVEPOINT_CJSON_SOURCE "" CACHE PATH "cJSON's source. Give all three sources to have them sealed in the library.")
 set(SAVEPOINT_ZSTD_SOURCE "" CACHE PATH "zstd's source")
 set(SAVEPOINT_XXHASH_SOURCE "" CACHE PATH "xxHash's source")
+option(SAVEPOINT_NO_FAST_PATH "Read tables only through Lua's API" OFF)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS csrc/*.c)
 if(WIN32)
@@ -24,6 +25,10 @@ add_library(savepoint STATIC ${sources} embed/preload.c "${CMAKE_CURRENT_BINARY_
 add_library(savepoint::savepoint ALIAS savepoint)
 set_target_properties(savepoint PROPERTIES C_STANDARD 11 C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 target_include_directories(savepoint PRIVATE csrc PUBLIC embed)
+
+if(SAVEPOINT_NO_FAST_PATH)
+  target_compile_definitions(savepoint PRIVATE SAVEPOINT_NO_FAST_PATH)
+endif()
 
 # Saves keep NaN, infinities and -0.0, whatever the engine's own flags say.
 target_compile_options(savepoint PRIVATE "$<IF:$<BOOL:${MSVC}>,/fp:precise,-fno-fast-math>")

@@ -9,7 +9,7 @@ LUA55 = $(abspath $(LUA55_PREFIX))
 FOR_LUA55 = LUA='$(LUA55)/bin/lua' LUA_PACKAGE='$(LUA55)/lib/pkgconfig/lua.pc' BUILD=build/lua5.5
 
 .PHONY: test test-sanitized test-threads test-luajit test-lua53 test-lua55 test-property test-crossing \
-  test-install test-bundles crossing-write crossing-read
+  test-api test-api-sanitized test-both-paths test-patched-luas test-install test-bundles crossing-write crossing-read
 
 test:
 	$(call ready,$(SPEC_PACKAGES))
@@ -33,6 +33,26 @@ test-threads: export MODEL_SEEDS ?= 3
 test-threads:
 	$(call sanitized,tsan,thread,$(or $(SPECS),$(THREAD_SPECS)))
 
+# The same specs with tables read through Lua's API, as they are in a Lua whose layout savepoint does not know.
+WRITER_SPECS = spec/value spec/world spec/schema
+
+test-api:
+	@SAVEPOINT_NO_FAST_PATH=1 $(MAKE) test
+
+test-api-sanitized:
+	@SAVEPOINT_NO_FAST_PATH=1 $(MAKE) test-sanitized SPECS='$(or $(SPECS),$(WRITER_SPECS))'
+
+test-both-paths:
+	$(call ready)
+	$(WITH_SAVEPOINT) $(LUA) spec/support/run_both_paths.lua fast
+
+# It ends with a core that was built to take the API.
+test-patched-luas:
+	$(call ready) $(LUA54_SOURCE)
+	$(WITH_SAVEPOINT) tools/test-patched-luas $(LUA54_SOURCE) $(BUILD)/patched
+	+@$(MAKE) --silent BUILD=$(BUILD)/api CFLAGS='-O0 -DSAVEPOINT_NO_FAST_PATH'
+	$(WITH_SAVEPOINT) LUA_CPATH='$(BUILD)/api/?.so;;' $(LUA) spec/support/run_both_paths.lua api 3
+
 test-luajit:
 	@$(MAKE) test LUA=luajit
 
@@ -41,7 +61,7 @@ test-lua53:
 
 # Debian's busted does not run under Lua 5.5.
 test-lua55:
-	@$(MAKE) test-property examples $(FOR_LUA55)
+	@$(MAKE) test-property test-both-paths examples $(FOR_LUA55)
 
 test-property:
 	$(call ready)

@@ -6,6 +6,7 @@
 ---@field default_limits table<string, integer>
 ---@field call fun(game_code: any, ...: any): boolean, any, any
 ---Values: csrc/module/values.c
+---@field fast_path boolean
 ---@field pack fun(value: any, registry: table?, limits: table, sorted?: boolean): string, integer
 ---@field unpack fun(document: string, registry: table|true|nil, limits: table): any
 ---@field encode fun(value: any, registry: table?, limits: table, sorted?: boolean, compress?: boolean): string
