@@ -1,4 +1,4 @@
--- Worlds for game.lua's level: with its hooks, or with declared fields in their place.
+-- Worlds for game.lua's level: with its hooks, or with declared fields or all_fields in their place.
 
 local game = require("game")
 local savepoint = require("savepoint")
@@ -21,10 +21,11 @@ local levels = {}
 
 ---@param declared table<string, table> fields, by the name of the kind
 ---@param level table?
-local function make_world(declared, level)
+---@param all_fields boolean?
+local function make_world(declared, level, all_fields)
   local world = savepoint.world()
   for name in pairs(FIELDS) do
-    world:kind(name, { class = game[name], fields = declared[name] })
+    world:kind(name, { class = game[name], fields = declared[name], all_fields = all_fields })
   end
   if level then
     world:add(level)
@@ -42,6 +43,12 @@ end
 ---@return savepoint.World
 function levels.with_fields(level)
   return make_world(FIELDS, level)
+end
+
+---@param level table?
+---@return savepoint.World
+function levels.with_all_fields(level)
+  return make_world({}, level, true)
 end
 
 --- Calls `work` while game.lua's classes have no hooks, and returns what it does.

@@ -109,7 +109,7 @@ function measure.time_row(name, ours, theirs, most)
   return row
 end
 
---- A row for the least that the row above could cost, such as a C walk that only reads every value.
+--- A row for the least that the row above could cost.
 ---@param floor number seconds
 ---@param theirs number seconds
 ---@return savepoint.BenchRow
