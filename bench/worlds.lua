@@ -91,8 +91,8 @@ local function measure_level(bench, count, targets)
     end
   end
   bench.section(("Worlds: game.lua at %d objects"):format(count), "by hand with " .. baseline.name)
-  -- Saves have a race of their own: the first large block that malloc is asked for after a load has been collected
-  -- pays for merging all that the load freed, whoever asks.
+  -- Saves have a race of their own: whatever comes after a load pays for malloc sorting the blocks that it has freed,
+  -- and finds the level's new tables scattered over them.
   add_rows(SAVES, measure.race(savers(level, path)))
   local text, report = by_hand.save(level, baseline), assert(live:save(path))
   add_rows(LOADS, measure.race(loaders(live, path, text)))

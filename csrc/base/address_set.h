@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/map.h"
 
-enum { SP_PAGE_SHIFT = 14, SP_GRAIN_SHIFT = 4, SP_PAGE_BYTES = 1 << (SP_PAGE_SHIFT - SP_GRAIN_SHIFT - 3) };
+enum { SP_PAGE_SHIFT = 17, SP_GRAIN_SHIFT = 4, SP_PAGE_BYTES = 1 << (SP_PAGE_SHIFT - SP_GRAIN_SHIFT - 3) };
 
 typedef struct {
   SpMap pages; // page number -> the end of its bitmap in `bits`
@@ -17,9 +17,24 @@ typedef struct {
   } last; // the one that was looked up last
 } SpAddressSet;
 
+SP_INLINE uint64_t sp_page_of(uint64_t address) {
+  return (address >> SP_PAGE_SHIFT) + 1;
+}
+
+SP_INLINE uint32_t sp_grain_of(uint64_t address) {
+  return (uint32_t)(address >> SP_GRAIN_SHIFT) % (SP_PAGE_BYTES * 8);
+}
+
+SP_INLINE void sp_address_set_prefetch(const SpAddressSet *set, uint64_t address) {
+  uint32_t end = sp_map_get(&set->pages, sp_page_of(address));
+  if (end > 0) {
+    sp_prefetch(set->bits.data + end - SP_PAGE_BYTES + sp_grain_of(address) / 8);
+  }
+}
+
 // Adds `address`. False means that it is new; true, that it or one within 16 bytes of it was there.
-SP_INLINE bool sp_address_set_add(lua_State *L, SpAddressSet *set, const void *address) {
-  uint64_t page = (sp_address_key(address) >> SP_PAGE_SHIFT) + 1;
+SP_INLINE bool sp_address_set_add(lua_State *L, SpAddressSet *set, uint64_t address) {
+  uint64_t page = sp_page_of(address);
   uint32_t end = page == set->last.page ? set->last.end : sp_map_get(&set->pages, page);
   if (end == 0) {
     memset(sp_buffer_extend(L, &set->bits, SP_PAGE_BYTES), 0, SP_PAGE_BYTES);
@@ -28,7 +43,7 @@ SP_INLINE bool sp_address_set_add(lua_State *L, SpAddressSet *set, const void *a
   }
   set->last.page = page;
   set->last.end = end;
-  uint32_t grain = (uint32_t)(sp_address_key(address) >> SP_GRAIN_SHIFT) % (SP_PAGE_BYTES * 8);
+  uint32_t grain = sp_grain_of(address);
   uint8_t *byte = set->bits.data + end - SP_PAGE_BYTES + grain / 8;
   uint8_t bit = (uint8_t)(1U << grain % 8);
   bool met = *byte & bit;

@@ -130,7 +130,8 @@ SpVerdict sp_classify(SpFinder *finder, int index, const void *metatable, SpClas
 void sp_finder_read_in_place(SpFinder *finder) {
   const SpIdentity *identity = &finder->identity;
   lua_State *L = identity->L;
-  bool is_interned = lua_type(L, identity->id_key) == LUA_TSTRING && sp_rawlen(L, identity->id_key) <= SP_LONGEST_INTERNED;
+  bool is_interned =
+      lua_type(L, identity->id_key) == LUA_TSTRING && sp_rawlen(L, identity->id_key) <= SP_LONGEST_INTERNED;
   finder->reads_in_place = true;
   finder->names = sp_push_raw_names(L);
   finder->id_key = is_interned ? sp_key_address(L, identity->id_key) : NULL;
@@ -147,7 +148,8 @@ static uint32_t find_named_kind(const SpFinder *finder, SpRawTable table) {
     return 0;
   }
   SpRaw name = sp_raw_field(&chain, finder->kind_key);
-  return sp_raw_is_string(name) ? sp_map_get(&finder->kind_numbers, sp_address_key(sp_raw_text(sp_raw_string(name)))) : 0;
+  return sp_raw_is_string(name) ? sp_map_get(&finder->kind_numbers, sp_address_key(sp_raw_text(sp_raw_string(name))))
+                                : 0;
 }
 
 bool sp_classify_in_place(const SpFinder *finder, int index, SpRawTable table, SpClass *found) {

@@ -59,11 +59,12 @@ SP_INLINE void sp_put_pooled(lua_State *L, SpBuffer *out, uint32_t number) {
 // writes nothing, and fails, where that takes the string itself on the stack.
 SP_INLINE bool sp_write_text(lua_State *L, SpDictionary *dictionary, SpBuffer *out, const char *text, size_t length) {
   enum { WORTH_TRACKING = 256 }; // a document that ends before this could save next to nothing
-  if (!dictionary->by_content && (out->size < WORTH_TRACKING || !sp_address_set_add(L, &dictionary->met, text))) {
+  uint64_t address = sp_address_key(text);
+  if (!dictionary->by_content && (out->size < WORTH_TRACKING || !sp_address_set_add(L, &dictionary->met, address))) {
     sp_put_string(L, out, text, length);
     return true;
   }
-  uint32_t known = sp_map_get(&dictionary->pooled, sp_address_key(text));
+  uint32_t known = sp_map_get(&dictionary->pooled, address);
   if (known == 0 && dictionary->pool) {
     return false;
   }

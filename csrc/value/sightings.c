@@ -1,9 +1,13 @@
 #include "value/sightings.h"
 #include "base/prefetch.h"
 
+SP_INLINE uint64_t address_of(SpSighting sighting) {
+  return (uint64_t)sighting.high << 32 | sighting.low;
+}
+
 static void outgrow_few(lua_State *L, SpSightings *known) {
   for (uint32_t i = 0; i < known->count; i++) {
-    sp_address_set_add(L, &known->met, known->few[i].address);
+    sp_address_set_add(L, &known->met, address_of(known->few[i]));
     *SP_PUSH(L, SpSighting, known->log) = known->few[i];
   }
   known->count = SP_FEW_SIGHTINGS + 1;
@@ -11,7 +15,7 @@ static void outgrow_few(lua_State *L, SpSightings *known) {
 
 uint32_t sp_sight_among_few(lua_State *L, SpSightings *known, SpSighting sighting) {
   for (uint32_t i = 0; i < known->count; i++) {
-    if (known->few[i].address == sighting.address) {
+    if (address_of(known->few[i]) == address_of(sighting)) {
       return known->few[i].number + 1;
     }
   }
@@ -19,7 +23,7 @@ uint32_t sp_sight_among_few(lua_State *L, SpSightings *known, SpSighting sightin
     known->few[known->count++] = sighting;
   } else {
     outgrow_few(L, known);
-    sp_address_set_add(L, &known->met, sighting.address);
+    sp_address_set_add(L, &known->met, address_of(sighting));
     *SP_PUSH(L, SpSighting, known->log) = sighting;
   }
   return 0;
@@ -36,9 +40,9 @@ const SpMap *sp_index_sightings(lua_State *L, SpSightings *known) {
   }
   for (uint32_t i = 0; i < count; i++) {
     if (count - i > SP_PREFETCH_BATCH) {
-      sp_prefetch(sp_map_home(&known->numbers, sp_address_key(log[i + SP_PREFETCH_BATCH].address)));
+      sp_prefetch(sp_map_home(&known->numbers, address_of(log[i + SP_PREFETCH_BATCH])));
     }
-    sp_map_set(L, &known->numbers, sp_address_key(log[i].address), log[i].number + 1);
+    sp_map_set(L, &known->numbers, address_of(log[i]), log[i].number + 1);
   }
   known->log.size = 0;
   return &known->numbers;

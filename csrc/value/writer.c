@@ -204,7 +204,8 @@ static bool begin_any_table(SpWriter *writer, int index) {
   }
   const void *metatable = sp_metatable_address(L, index);
   int base = lua_gettop(L);
-  if (metatable || !sp_keys_tell(writer) || !sp_has_room(writer, base) || sp_may_stand_in(&writer->categories, L, index)) {
+  if (metatable || !sp_keys_tell(writer) || !sp_has_room(writer, base) ||
+      sp_may_stand_in(&writer->categories, L, index)) {
     return sp_begin_reference(writer, index, LUA_TTABLE, metatable, false);
   }
   Gathered entries = gather(writer, index, base);

@@ -62,10 +62,10 @@ struct SpWriter {
   bool runs_game_code;   // so tables may change, or be collected, under the walk
   bool writes_one_value; // and not a world's records, whose outermost keys come again and again
   bool reads_in_place;
-  const void *rule;      // for the record that comes next
-  bool is_proved;        // all that has been written of that record follows it
-  int visited;           // during sp_walk_again, a set of the tables that it has been through
-  SpMap open_encoded;    // address -> depth, to find a typed value inside itself
+  const void *rule;   // for the record that comes next
+  bool is_proved;     // all that has been written of that record follows it
+  int visited;        // during sp_walk_again, a set of the tables that it has been through
+  SpMap open_encoded; // address -> depth, to find a typed value inside itself
   SpUniqueValues unique;
   SpBuffer frames;
   uint32_t depth, frame_room;
@@ -85,7 +85,8 @@ void sp_write_contents(SpWriter *writer, int table);
 void sp_write_entries(SpWriter *writer, uint32_t count);
 // Makes room on the stack for that many, up to SP_MAX_FIELDS.
 void sp_make_room_for_fields(const SpWriter *writer, uint32_t count);
-// As sp_write_entries, for fields of the table at `object` that sp_find_chain accepts. It may decline, and write nothing.
+// As sp_write_entries, for fields of the table at `object` that sp_find_chain accepts. It may decline, and write
+// nothing.
 bool sp_write_raw_entries(SpWriter *writer, int object, const SpRawEntries *fields);
 // Shows the client everything in a value that was written before, writing nothing.
 void sp_walk_again(SpWriter *writer, int index, int visited);

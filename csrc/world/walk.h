@@ -13,15 +13,15 @@ typedef struct {
   SpBuilder builder;
   SpFinder finder;
   const SpKind *record_kind;
-  uint32_t next;       // the entry whose record comes next
-  bool in_objects;     // an object's record is being written, so what it mentions may be its child
-  bool claimed;        // sp_walk_again has found a child
-  bool includes_all;   // every linked object that can be spawned is walked too
-  int included;        // a stack slot, or 0: the set of those that are, even without that
-  uint32_t deepest;    // entries from this one on are only found, and get empty records
-  uint32_t followed;   // how many links have had their turn to include their targets
-  int copy_size;       // how many fields the last object that was copied had
-  bool shares;         // the record being written has a table that is mentioned twice
+  uint32_t next;     // the entry whose record comes next
+  bool in_objects;   // an object's record is being written, so what it mentions may be its child
+  bool claimed;      // sp_walk_again has found a child
+  bool includes_all; // every linked object that can be spawned is walked too
+  int included;      // a stack slot, or 0: the set of those that are, even without that
+  uint32_t deepest;  // entries from this one on are only found, and get empty records
+  uint32_t followed; // how many links have had their turn to include their targets
+  int copy_size;     // how many fields the last object that was copied had
+  bool shares;       // the record being written has a table that is mentioned twice
   SpProofs proofs;
   SpBuffer sources;    // what fields_in_place.c knows of each kind
   SpSightings entries; // of the objects, by address

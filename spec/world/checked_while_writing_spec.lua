@@ -129,7 +129,11 @@ describe("an object's fields", function()
       world:add(thing)
     end
     assert(both_paths.agree(world.encode, world, { sorted = true }))
-    return assert(savepoint.decode(assert(world:encode()))).objects[4].data
+    local bytes = assert(world:encode())
+    assert(world:restore(bytes))
+    local data = assert(savepoint.decode(bytes)).objects[4].data
+    assert.are.same(data, assert(world:snapshot()).objects[4].data)
+    return data
   end
 
   it("are all saved, however many there are", function()
@@ -162,7 +166,8 @@ describe("an object's fields", function()
 
   it("give way to a hook that only one object has", function()
     assert.are.same({ own = 0 }, data_of_last({ fields = { own = "integer" } }, function(id)
-      return { own = id, get_save_data = id == 4 and function() return { own = 0 } end or nil }
+      return { own = id, get_save_data = id == 4 and function() return { own = 0 } end or nil,
+        apply_save_data = id == 4 and function() end or nil }
     end))
   end)
 
