@@ -10,8 +10,9 @@ describe("the fast path", function()
     return (helpers.shell(("SAVEPOINT_NO_FAST_PATH=%s %s -e %s"):format(setting, helpers.lua(), source)))
   end
 
-  it("is taken under Lua 5.4 and LuaJIT, unless the environment forbids it", function()
-    local is_known = _VERSION ~= "Lua 5.3" and #("%p"):format(io.stdout) > #"0x12345678"
+  it("is taken under 64-bit Lua 5.4 and LuaJIT, unless the environment forbids it", function()
+    local is_known = _VERSION == "Lua 5.4" and string.packsize("T") == 8
+      or _VERSION == "Lua 5.1" and require("ffi").abi("gc64")
     assert.are.equal(tostring(is_known), path_with(""))
     assert.are.equal(tostring(is_known), path_with("0"))
     assert.are.equal("false", path_with("1"))
