@@ -102,20 +102,20 @@ static SP_APART SpProgress hand_over(const Run *run, const Level *last) {
   return SP_HANDED_OVER;
 }
 
+SP_INLINE SpScalar key_at_hand(const SpWriter *writer, const Level *level) {
+  return level->layout ? sp_raw_string_scalar(key_of(writer, level, entry_in_turn(writer, level, level->next)))
+                       : sp_integer_scalar(level->next + 1);
+}
+
 // Offers the client the table at `index`, which may be an object.
 static SpProgress write_object(const Run *run, const Level *holder, int index, SpRawTable table, const void *rule) {
   SpWriter *writer = run->writer;
-  const Level *outermost = run->levels;
   bool may_be_weak = run->floor > 0 && sp_frame_at(writer, run->floor - 1)->source == SP_FROM_TYPED;
-  if (!writer->client.write_known_object || (may_be_weak && holder == outermost) ||
+  if (!writer->client.write_known_object || (may_be_weak && holder == run->levels) ||
       !sp_is_untyped(&writer->categories, sp_raw_metatable(table))) {
     return SP_DECLINED;
   }
-  SpScalar key =
-      run->floor > 0 ? sp_writer_key(writer, 0)
-      : outermost->layout
-          ? sp_raw_string_scalar(key_of(writer, outermost, entry_in_turn(writer, outermost, outermost->next)))
-          : sp_integer_scalar(outermost->next + 1);
+  SpScalar key = run->floor > 0 ? sp_writer_key(writer, 0) : key_at_hand(writer, run->levels);
   return writer->client.write_known_object(writer, index, table, &key, rule) ? SP_WRITTEN : SP_DECLINED;
 }
 
