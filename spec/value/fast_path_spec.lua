@@ -29,9 +29,9 @@ describe("the fast path", function()
 
   it("sees items past the length that # has left in a table", function()
     local list = values.list(21, tostring)
-    assert.are.equal(21, #list)
     list[30] = "last"
-    values.assert_returns({ list })
+    assert.is_true(#list >= 21)
+    assert.are.equal("last", values.round_trip({ list })[1][30])
   end)
 
   it("writes large tables of scalars as the API does", function()

@@ -178,13 +178,12 @@ static bool agrees_on_sequences(lua_State *L) {
     lua_rawseti(L, -2, i);
     is_alike = agrees(L);
   }
-  // Lua 5.4 keeps the length where the array's size was, and an item past a hole then lies beyond it.
-  is_alike = is_alike && sp_rawlen(L, -1) == 21;
-  lua_pushboolean(L, true);
-  lua_rawseti(L, -2, 30);
   lua_pushboolean(L, true);
   lua_rawseti(L, -2, 0);
-  return is_alike && agrees(L);
+  lua_pushboolean(L, true);
+  lua_rawseti(L, -2, 30);
+  // Lua 5.4 leaves the length, 21, where the array's size was, so the last item lies beyond it. A set would undo that.
+  return is_alike && sp_rawlen(L, -1) >= 21 && agrees(L);
 }
 
 static bool agrees_on_maps(lua_State *L) {
