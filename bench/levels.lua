@@ -45,6 +45,19 @@ function levels.with_fields(level)
   return make_world(FIELDS, level)
 end
 
+--- An empty world, of a later version of the game.
+---@param changes table<string, table|false> an actor's new fields, and false for those that have gone
+---@return savepoint.World
+function levels.with_changed_actors(changes)
+  local actor = {}
+  for _, fields in ipairs({ FIELDS.Actor, changes }) do
+    for name, field in pairs(fields) do
+      actor[name] = field or nil
+    end
+  end
+  return make_world({ Area = FIELDS.Area, Actor = actor, Chest = FIELDS.Chest })
+end
+
 ---@param level table?
 ---@return savepoint.World
 function levels.with_all_fields(level)

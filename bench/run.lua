@@ -6,7 +6,7 @@ package.path = ("%s/?.lua;%s/workloads/?.lua;%s"):format(here, here, package.pat
 local chart = require("chart")
 local measure = require("measure")
 
-local ALL = { "worlds", "values", "json", "small", "slots", "background", "stashes", "history", "stepping" }
+local ALL = { "worlds", "values", "json", "small", "changes", "slots", "background", "stashes", "history", "stepping" }
 local UNDER_LUAJIT = { "worlds", "values", "history", "stepping" }
 local CHARTED = { worlds = true, values = true }
 
@@ -62,7 +62,7 @@ local function run_apart(names)
     charted[#charted + 1] = CHARTED[name] and output or nil
   end
   if chart_path then
-    chart.write(chart_path, table.concat(charted))
+    chart.write(chart_path, charted)
   end
 end
 
