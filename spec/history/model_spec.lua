@@ -196,10 +196,16 @@ function moves.stash(play, object)
   end
 end
 
+--- This game never builds its fixed objects again, so it goes on without them.
 function moves.unstash(play)
   local names = play.world:stashes()
   if names[1] and play.random(2) == 1 then
-    assert(play.world[play.random(4) == 1 and "drop_stash" or "unstash"](play.world, names[play.random(#names)]))
+    local drops, name = play.random(4) == 1, names[play.random(#names)]
+    if drops then
+      assert(play.world:drop_stash(name))
+    else
+      assert(play.world:unstash(name, { unknown = "skip" }))
+    end
   end
 end
 
