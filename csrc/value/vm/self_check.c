@@ -238,7 +238,7 @@ static bool passes_self_check(lua_State *L) {
 }
 
 bool sp_choose_path(lua_State *L) {
-  const char *setting = getenv("SAVEPOINT_NO_FAST_PATH");
+  const char *setting = getenv("SAVEPOINT_NO_FAST_PATH"); // NOLINT(concurrency-mt-unsafe): as os.getenv does
   bool is_forbidden = setting && *setting && strcmp(setting, "0") != 0;
   bool is_fast = SP_HAS_LAYOUT && !is_forbidden && is_expected_lua(L) && passes_self_check(L);
   lua_pushboolean(L, is_fast);
