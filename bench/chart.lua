@@ -1,6 +1,7 @@
 -- Draws the times of the first table of each benchmark as an SVG bar chart.
 
 local WIDTH, LABELS, PLOT, ROW, TOP = 760, 230, 470, 22, 40
+local LEAST = 0.5 -- where the bars start
 local STYLE = "text{font:13px sans-serif;fill:#222}.title{font-weight:bold;font-size:15px}.note{fill:#555}"
 
 local chart = {}
@@ -29,12 +30,12 @@ function chart.write(path, outputs)
     parts[#parts + 1] = pattern:format(...)
   end
   local function x(ratio)
-    return LABELS + PLOT * ratio / longest
+    return LABELS + PLOT * math.log(math.max(ratio / LEAST, 1)) / math.log(longest / LEAST)
   end
   local bottom = TOP + ROW * #rows
   add('<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d"><style>%s</style>', WIDTH, bottom + 28, STYLE)
   add('<rect width="100%%" height="100%%" fill="#fff"/>')
-  add('<text class="title" x="12" y="22">How many times faster than lua-cjson</text>')
+  add('<text class="title" x="12" y="22">How many times faster than lua-cjson (a logarithmic scale)</text>')
   for position, row in ipairs(rows) do
     local y = TOP + ROW * (position - 1)
     add('<text x="%d" y="%d" text-anchor="end">%s</text>', LABELS - 8, y + 14, row.name)
