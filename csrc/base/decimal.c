@@ -137,6 +137,32 @@ static double scale_digits(char *start, char *end, int64_t exponent) {
   return strtod(start, NULL);
 }
 
+static uint64_t without_zeros(uint64_t value, int64_t *exponent) {
+  for (; value % 10 == 0; value /= 10) {
+    ++*exponent;
+  }
+  return value;
+}
+
+// MinGW's strtod reads the text of some floats as the power of two just above them.
+static double mend_rounding(const Digits *digits, double number) {
+  enum { SIGN_AND_EXPONENT_BITS = 12 };
+  uint64_t bits;
+  memcpy(&bits, &number, sizeof bits);
+  if (bits == 0 || bits << SIGN_AND_EXPONENT_BITS != 0 || digits->count > 19) {
+    return number;
+  }
+  double below;
+  int scale;
+  bits--;
+  memcpy(&below, &bits, sizeof below);
+  uint64_t shortest = sp_shortest_digits(below, &scale);
+  int64_t its_exponent = scale;
+  int64_t exponent = digits->exponent;
+  bool has_same_digits = without_zeros(shortest, &its_exponent) == without_zeros(digits->value, &exponent);
+  return has_same_digits && its_exponent == exponent ? below : number;
+}
+
 static double digits_to_float(Digits *digits) {
   static const double POWERS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                   1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -148,7 +174,7 @@ static double digits_to_float(Digits *digits) {
       digits->exponent >= -22) {
     return (double)digits->value / POWERS[-digits->exponent];
   }
-  return scale_digits(digits->text, digits->text + digits->count, digits->exponent);
+  return mend_rounding(digits, scale_digits(digits->text, digits->text + digits->count, digits->exponent));
 }
 
 static bool is_exactly(const Digits *digits, double number) {

@@ -88,3 +88,13 @@ describe("a float's JSON is the shortest text that reads back, and the nearest o
     end
   end)
 end)
+
+describe("JSON gives back", function()
+  it("each power of two, and the float just below it", function()
+    for exponent = -1021, 1023 do
+      for _, float in ipairs({ 2 ^ exponent, 2 ^ exponent * (1 - 2 ^ -53) }) do
+        assert.are.equal(float, savepoint.decode(values.json(float)))
+      end
+    end
+  end)
+end)

@@ -8,6 +8,9 @@ return {
     "a forked save whose walk hangs",
     "a forked save's signals",
   },
+  ["its judge is tonumber, which misreads some of those floats with MinGW's strtod"] = {
+    "at and beside every power of two",
+  },
   ["wine shows no symbolic links"] = {
     "never puts a link in place of its own file",
     "a chain of symbolic links",

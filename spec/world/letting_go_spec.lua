@@ -8,6 +8,9 @@ local worlds = require("spec.support.worlds")
 local function is_collected(make)
   local watched = setmetatable({ make() }, { __mode = "v" })
   assert.is_table(watched[1])
+  if jit then
+    jit.flush() -- a compiled trace holds the objects that it has made constants of
+  end
   collectgarbage()
   collectgarbage()
   return watched[1] == nil
