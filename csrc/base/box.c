@@ -61,8 +61,12 @@ void *sp_box_field(lua_State *L, int table, const char *key) {
   return box;
 }
 
+static void release_nothing(void *task) {
+  (void)task;
+}
+
 void *sp_push_task(lua_State *L, size_t size, void (*release)(void *), bool (*advance)(lua_State *, void *, uint32_t)) {
-  SpTask *task = sp_push_box(L, size, release, SCOPE, NULL);
+  SpTask *task = sp_push_box(L, size, release ? release : release_nothing, SCOPE, NULL);
   task->advance = advance;
   task->slot = lua_gettop(L);
   return task;

@@ -28,7 +28,7 @@ typedef struct {
   int slot;
 } SpTask;
 
-// The running function's first argument is a scope, whose `batch` says how often to pause.
+// The running function's first argument is a scope, whose `batch` says how often to pause. `release` may be NULL.
 void *sp_push_task(lua_State *L, size_t size, void (*release)(void *), bool (*advance)(lua_State *, void *, uint32_t));
 // Returns, to Lua, the task's result; or a function that goes on with it, and returns the same.
 int sp_run_task(lua_State *L, SpTask *task);

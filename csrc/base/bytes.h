@@ -27,11 +27,14 @@ SP_INLINE uint64_t sp_float_bits(double number) {
   return bits;
 }
 
-SP_INLINE double sp_get_float(const uint8_t *at) {
-  uint64_t bits = sp_get_u64(at);
+SP_INLINE double sp_to_float(uint64_t bits) {
   double number;
   memcpy(&number, &bits, 8);
   return number;
+}
+
+SP_INLINE double sp_get_float(const uint8_t *at) {
+  return sp_to_float(sp_get_u64(at));
 }
 
 SP_INLINE uint8_t *sp_put_float(uint8_t *at, double number) {

@@ -147,15 +147,12 @@ static uint64_t without_zeros(uint64_t value, int64_t *exponent) {
 // MinGW's strtod reads the text of some floats as the power of two just above them.
 static double mend_rounding(const Digits *digits, double number) {
   enum { SIGN_AND_EXPONENT_BITS = 12 };
-  uint64_t bits;
-  memcpy(&bits, &number, sizeof bits);
+  uint64_t bits = sp_float_bits(number);
   if (bits == 0 || bits << SIGN_AND_EXPONENT_BITS != 0 || digits->count > 19) {
     return number;
   }
-  double below;
+  double below = sp_to_float(bits - 1);
   int scale;
-  bits--;
-  memcpy(&below, &bits, sizeof below);
   uint64_t shortest = sp_shortest_digits(below, &scale);
   int64_t its_exponent = scale;
   int64_t exponent = digits->exponent;

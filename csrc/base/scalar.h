@@ -26,6 +26,10 @@ SP_INLINE SpScalar sp_string_scalar(const char *text, size_t length) {
   return (SpScalar){.type = SP_STRING, .text = text, .length = length < UINT32_MAX ? (uint32_t)length : UINT32_MAX};
 }
 
+static inline bool sp_is_text(SpScalar scalar, const char *text) {
+  return scalar.type == SP_STRING && scalar.length == strlen(text) && memcmp(scalar.text, text, scalar.length) == 0;
+}
+
 SP_INLINE bool sp_same_string(const SpScalar *a, const SpScalar *b) {
   return a->type == SP_STRING && b->type == SP_STRING && a->length == b->length &&
          (a->text == b->text || memcmp(a->text, b->text, a->length) == 0);

@@ -197,12 +197,7 @@ static void compare_list(SpComparison *comparison, lua_State *L, SpList list) {
   SpStabiliser *stabiliser = &comparison->stabiliser;
   const SpImage *image = stabiliser->image;
   if (list == SP_LIST_GONE) {
-    int gone = sp_push_field(L, VIEW, "gone");
-    for (int i = 1; sp_rawgeti(L, gone, i) != LUA_TNIL; i++, lua_settop(L, gone)) {
-      SpScalar id = sp_to_scalar(L, -1);
-      sp_is_id(&id);
-      sp_put_id(L, &stabiliser->out, &id);
-    }
+    sp_put_ids(L, &stabiliser->out, sp_push_field(L, VIEW, "gone"));
   } else {
     uint32_t count = list == SP_LIST_ROOTS ? SP_COUNT(uint32_t, image->roots) : image->resource_count;
     for (uint32_t i = 0; i < count; i++) {

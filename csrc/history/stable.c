@@ -251,9 +251,7 @@ void sp_stabilise(SpStabiliser *stabiliser, uint32_t name, uint32_t offset) {
     const SpNode *node = sp_node(stabiliser, value);
     SpTag tag = node->tag;
     if (tag == SP_TAG_FLOAT) {
-      uint8_t *at = sp_buffer_extend(L, out, 9);
-      *at = SP_TAG_FLOAT;
-      sp_put_float(at + 1, node->scalar.number);
+      sp_put_tagged_float(L, out, node->scalar.number);
     } else if (tag == SP_TAG_INTEGER) {
       sp_put_integer(L, out, node->scalar.integer);
     } else if (tag <= SP_TAG_TRUE) {

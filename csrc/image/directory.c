@@ -166,13 +166,9 @@ static bool open_body(lua_State *L, void *task, uint32_t records) {
   return scan_records(L, opening, records);
 }
 
-static void release_nothing(void *task) {
-  (void)task;
-}
-
 int sp_open_image(lua_State *L) {
   lua_settop(L, LIMITS);
-  Opening *opening = sp_push_task(L, sizeof *opening, release_nothing, open_body);
+  Opening *opening = sp_push_task(L, sizeof *opening, NULL, open_body);
   SpImage *image = opening->image = sp_push_view(L);
   opening->limits = sp_to_limits(L, LIMITS);
   size_t size;

@@ -37,12 +37,7 @@ static void put_directory(lua_State *L, const SpImage *image, const SpIds *outsi
     put_step(L, out, SP_ITEMS(uint32_t, image->roots)[i], &previous);
   }
   sp_buffer_add_varint(L, out, sp_rawlen(L, gone));
-  for (int i = 1; sp_rawgeti(L, gone, i) != LUA_TNIL; i++) {
-    SpScalar id = sp_to_scalar(L, -1);
-    sp_is_id(&id);
-    sp_put_id(L, out, &id);
-    lua_pop(L, 1);
-  }
+  sp_put_ids(L, out, gone);
 }
 
 enum { VIEW = 1 };

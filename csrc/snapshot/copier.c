@@ -45,8 +45,7 @@ void sp_source_free(SpSource *source) {
 void sp_copy_scalar(SpCopier *copier, SpScalar scalar) {
   lua_State *L = copier->L;
   if (scalar.type == SP_FLOAT) {
-    sp_put_tag(L, &copier->out, SP_TAG_FLOAT);
-    sp_put_float(sp_buffer_extend(L, &copier->out, 8), scalar.number);
+    sp_put_tagged_float(L, &copier->out, scalar.number);
   } else if (scalar.type == SP_INTEGER || scalar.type == SP_STRING) {
     sp_put_id(L, &copier->out, &scalar);
   } else {

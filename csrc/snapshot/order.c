@@ -1,13 +1,6 @@
 #include "snapshot/order.h"
 #include "base/hash.h"
-#include "value/category.h"
-
-// These, and the sums below, are those of value/key_order.c.
-enum { DIGEST_DEPTH = 12, DIGEST_SHIFT = 11 };
-
-static uint64_t digest_entry(uint64_t key, uint64_t value) {
-  return sp_mix(key * 3 + value);
-}
+#include "value/key_order.h"
 
 typedef struct {
   lua_State *L;
@@ -20,7 +13,8 @@ static SpTreeEntry entry_at(const Sorter *sorter, uint32_t position) {
   return SP_ITEMS(SpTreeEntry, *sorter->entries)[position];
 }
 
-// NOLINTBEGIN(misc-no-recursion): it stops at DIGEST_DEPTH
+// These digests must equal those that value/key_order.c makes of the same values in Lua.
+// NOLINTBEGIN(misc-no-recursion): it stops at SP_DIGEST_DEPTH
 static uint64_t digest(const Sorter *sorter, SpNode node, int depth);
 
 static uint64_t sum_entries(const Sorter *sorter, SpNode table, int depth) {
@@ -30,17 +24,17 @@ static uint64_t sum_entries(const Sorter *sorter, SpNode table, int depth) {
   for (uint32_t i = 0; sp_is_packed(token.tag) && i < token.count; i++) {
     SpScalar key = sp_integer_scalar(i + 1);
     SpScalar number = sp_take_packed(&cursor, token.tag);
-    sum += digest_entry(sp_hash_scalar(&key), sp_hash_scalar(&number));
+    sum += sp_digest_entry(sp_hash_scalar(&key), sp_hash_scalar(&number));
   }
   uint32_t first = SP_COUNT(SpTreeEntry, *sorter->entries);
   uint32_t count = sp_list_entries(sorter->L, sorter->tree, table, sorter->entries);
   for (uint32_t i = 0; i < count; i++) {
     SpTreeEntry entry = entry_at(sorter, first + i);
     uint64_t key = entry.key.type == SP_OTHER ? digest(sorter, entry.key_node, depth - 1) : sp_hash_scalar(&entry.key);
-    sum += digest_entry(key, digest(sorter, entry.value, depth - 1));
+    sum += sp_digest_entry(key, digest(sorter, entry.value, depth - 1));
   }
   sorter->entries->size = first * sizeof(SpTreeEntry);
-  return sum >> DIGEST_SHIFT;
+  return sum >> SP_DIGEST_SHIFT;
 }
 
 static uint64_t sum_shared(const Sorter *sorter, SpNode table, int depth) {
@@ -138,7 +132,7 @@ static void break_ties(const Sorter *sorter, SpSortItem *start, const SpSortItem
     }
     for (uint32_t i = 0; count > 1 && i < count; i++) {
       SpNode value = entry_at(sorter, start[i].position).value;
-      start[i].key = sp_integer_scalar((int64_t)digest(sorter, value, DIGEST_DEPTH));
+      start[i].key = sp_integer_scalar((int64_t)digest(sorter, value, SP_DIGEST_DEPTH));
     }
     sp_sort(start, count);
   }
@@ -154,7 +148,7 @@ static uint32_t pick_keys(const Sorter *sorter, uint32_t first, uint32_t count, 
     SpToken key = key_token(sorter, &item);
     if (sort == (sp_is_scalar(key.tag) ? SCALARS : key.tag == SP_TAG_REF ? REFS : OTHERS)) {
       SpNode node = entry_at(sorter, position).key_node;
-      item.key = sort == OTHERS ? sp_integer_scalar((int64_t)digest(sorter, node, DIGEST_DEPTH)) : key.scalar;
+      item.key = sort == OTHERS ? sp_integer_scalar((int64_t)digest(sorter, node, SP_DIGEST_DEPTH)) : key.scalar;
       items[picked++] = item;
     }
   }

@@ -8,10 +8,6 @@ static SpScalar text(const char *string) {
   return sp_string_scalar(string, strlen(string));
 }
 
-static bool is_text(SpScalar scalar, const char *string) {
-  return sp_same_id(scalar, text(string));
-}
-
 static SpPart *part_at(const SpSnapshot *snapshot, uint32_t number) {
   return &SP_ITEMS(SpPart, snapshot->parts)[number];
 }
@@ -163,14 +159,14 @@ static SpNode find_with(SpCopier *copier, const SpPart *part) {
   SpBuffer *entries = &copier->listing.entries;
   uint32_t first = SP_COUNT(SpTreeEntry, *entries);
   for (uint32_t i = 0; i < part->image->resource_count; i++) {
-    if (is_text(sp_id_at(part->image->ids, i), "with")) {
+    if (sp_is_text(sp_id_at(part->image->ids, i), "with")) {
       sp_list_entries(copier->L, tree, sp_node(tree, i), entries);
     }
   }
   SpNode with = {.offset = SP_DROPPED};
   for (uint32_t i = first; i < SP_COUNT(SpTreeEntry, *entries); i++) {
     const SpTreeEntry *entry = &SP_ITEMS(SpTreeEntry, *entries)[i];
-    with = is_text(entry->key, "with") ? entry->value : with;
+    with = sp_is_text(entry->key, "with") ? entry->value : with;
   }
   entries->size = first * sizeof(SpTreeEntry);
   return with;
@@ -236,7 +232,7 @@ static uint32_t list_keys(SpSnapshot *snapshot) {
   uint32_t entry_count = sp_list_entries(L, header, sp_node(header, 0), &listing->entries);
   for (uint32_t i = 0; i < entry_count; i++) {
     SpScalar key = SP_ITEMS(SpTreeEntry, listing->entries)[i].key;
-    if (!is_text(key, "objects") && !is_text(key, "fingerprint")) { // only a binary header has those
+    if (!sp_is_text(key, "objects") && !sp_is_text(key, "fingerprint")) { // only a binary header has those
       *SP_PUSH(L, SpSortItem, listing->items) = (SpSortItem){.key = key, .position = SECTION_COUNT + i};
     }
   }

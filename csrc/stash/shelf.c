@@ -132,10 +132,6 @@ static bool open_stashes(lua_State *L, void *task, uint32_t records) {
   return true;
 }
 
-static void release_nothing(void *task) {
-  (void)task;
-}
-
 // open_shelf(scope, bytes, limits, other_objects): a task for the shelf of a binary world that open_image has taken.
 static int open_shelf(lua_State *L) {
   lua_settop(L, OTHER_OBJECTS);
@@ -150,7 +146,7 @@ static int open_shelf(lua_State *L) {
     lua_pushboolean(L, false);
     return 1;
   }
-  Opening *opening = sp_push_task(L, sizeof *opening, release_nothing, open_stashes);
+  Opening *opening = sp_push_task(L, sizeof *opening, NULL, open_stashes);
   opening->shelf = push_shelf(L, NULL, SCOPE);
   make_list(L, opening->shelf, opening->room = frame.stash_count);
   opening->at = frame.stashes;

@@ -85,11 +85,7 @@ static int pack_stash_body(lua_State *L) {
   sp_buffer_add_varint(L, &packing->header, name.length);
   sp_buffer_add(L, &packing->header, name.text, name.length);
   sp_buffer_add_varint(L, &packing->header, (uint64_t)lua_tonumber(L, OBJECT_COUNT));
-  for (int i = 1; sp_rawgeti(L, HELD, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
-    SpScalar id = sp_to_scalar(L, -1);
-    sp_is_id(&id);
-    sp_put_id(L, &packing->header, &id);
-  }
+  sp_put_ids(L, &packing->header, HELD);
   SpDraft draft = {.header = packing->header.data,
                    .header_size = packing->header.size,
                    .flags = SP_FRAME_WORLD | SP_FRAME_COMPRESSED,

@@ -9,17 +9,13 @@ static const struct {
   const char *type, *mode;
 } WEAK[WEAK_SORTS] = {{"savepoint.weak_keys", "k"}, {"savepoint.weak_values", "v"}, {"savepoint.weak", "kv"}};
 
-static bool is_text(const SpScalar *scalar, const char *text) {
-  return scalar->type == SP_STRING && scalar->length == strlen(text) && memcmp(scalar->text, text, scalar->length) == 0;
-}
-
 SpPlace sp_place_of_type(const SpScalar *name) {
   for (int i = 0; i < WEAK_SORTS; i++) {
-    if (is_text(name, WEAK[i].type)) {
+    if (sp_is_text(*name, WEAK[i].type)) {
       return SP_IN_WEAK_TABLE;
     }
   }
-  return is_text(name, SP_BIND_TYPE) ? SP_IN_BIND : SP_IN_DATA;
+  return sp_is_text(*name, SP_BIND_TYPE) ? SP_IN_BIND : SP_IN_DATA;
 }
 
 const char *sp_weak_type(lua_State *L) {
@@ -28,7 +24,7 @@ const char *sp_weak_type(lua_State *L) {
   lua_pushnil(L);
   if (lua_next(L, metatable)) {
     SpScalar key = sp_to_scalar(L, -2);
-    const char *mode = is_text(&key, "__mode") && lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
+    const char *mode = sp_is_text(key, "__mode") && lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
     sort = (strchr(mode, 'k') ? 1 : 0) + (strchr(mode, 'v') ? 2 : 0);
     lua_pop(L, 1);
     sort = lua_next(L, metatable) ? 0 : sort;

@@ -91,12 +91,28 @@ SP_INLINE void sp_put_string(lua_State *L, SpBuffer *out, const char *text, size
   sp_buffer_add(L, out, text, length);
 }
 
+SP_INLINE void sp_put_tagged_float(lua_State *L, SpBuffer *out, double number) {
+  uint8_t *at = sp_buffer_extend(L, out, 9);
+  *at = SP_TAG_FLOAT;
+  sp_put_float(at + 1, number);
+}
+
 static inline void sp_put_id(lua_State *L, SpBuffer *out, const SpScalar *id) {
   if (id->type == SP_STRING) {
     sp_put_string(L, out, id->text, id->length);
   } else {
     sp_put_integer(L, out, id->integer);
   }
+}
+
+// Each ID of the Lua list at `list`, with no count.
+static inline void sp_put_ids(lua_State *L, SpBuffer *out, int list) {
+  for (int i = 1; sp_rawgeti(L, list, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
+    SpScalar id = sp_to_scalar(L, -1);
+    sp_is_id(&id);
+    sp_put_id(L, out, &id);
+  }
+  lua_pop(L, 1);
 }
 
 #endif

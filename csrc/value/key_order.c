@@ -1,10 +1,9 @@
 #include "value/key_order.h"
 #include "base/hash.h"
 
-// Telling any two graphs apart is not feasible, so keys that differ only deeper than this may come in any order.
-enum { DIGEST_DEPTH = 12, DIGEST_SLOTS = 12 };
+enum { DIGEST_SLOTS = 12 };
 
-// NOLINTBEGIN(misc-no-recursion): it stops at DIGEST_DEPTH
+// NOLINTBEGIN(misc-no-recursion): it stops at SP_DIGEST_DEPTH
 static uint64_t digest(lua_State *L, const SpKeyOrder *order, int index, int depth);
 
 // Sums its entries' digests, since they come in no fixed order. Each table is summed once for each depth.
@@ -21,10 +20,10 @@ static uint64_t digest_table(lua_State *L, const SpKeyOrder *order, int table, i
   }
   uint64_t sum = 0;
   while (lua_next(L, table)) {
-    sum += sp_mix(digest(L, order, known + 1, depth - 1) * 3 + digest(L, order, known + 2, depth - 1));
+    sum += sp_digest_entry(digest(L, order, known + 1, depth - 1), digest(L, order, known + 2, depth - 1));
     lua_pop(L, 1);
   }
-  sum >>= 11; // what a float holds exactly
+  sum >>= SP_DIGEST_SHIFT;
   lua_pushvalue(L, table);
   lua_pushnumber(L, (double)sum);
   lua_rawset(L, known);
@@ -63,7 +62,7 @@ static bool find_sort_key(lua_State *L, const SpKeyOrder *order, int entries, Sp
   int key = lua_gettop(L) + 1;
   int type = sp_rawgeti(L, entries, 2 * (int)item->position + 1);
   bool is_ref = sp_category(order->categories, L, key, type, sp_metatable_address(L, key)) == SP_IS_REF;
-  item->key = is_ref ? sp_to_scalar(L, -1) : sp_integer_scalar((int64_t)digest(L, order, key, DIGEST_DEPTH));
+  item->key = is_ref ? sp_to_scalar(L, -1) : sp_integer_scalar((int64_t)digest(L, order, key, SP_DIGEST_DEPTH));
   lua_settop(L, key - 1);
   return is_ref;
 }
@@ -80,7 +79,7 @@ static void break_ties(lua_State *L, const SpKeyOrder *order, int entries, SpSor
     }
     for (uint32_t i = first; i < end; i++) {
       lua_rawgeti(L, entries, 2 * (int)items[i].position + 2);
-      items[i].key = sp_integer_scalar((int64_t)digest(L, order, lua_gettop(L), DIGEST_DEPTH));
+      items[i].key = sp_integer_scalar((int64_t)digest(L, order, lua_gettop(L), SP_DIGEST_DEPTH));
       lua_pop(L, 1);
     }
     sp_sort(items + first, end - first);

@@ -84,9 +84,7 @@ SP_INLINE void sp_check_size(const SpWriter *writer) {
 }
 
 SP_INLINE void sp_write_float(SpWriter *writer, double number) {
-  uint8_t *at = sp_buffer_extend(writer->L, &writer->out, 9);
-  *at = SP_TAG_FLOAT;
-  sp_put_float(at + 1, writer->options.canonical ? sp_canonical(number) : number);
+  sp_put_tagged_float(writer->L, &writer->out, writer->options.canonical ? sp_canonical(number) : number);
 }
 
 // Whether the keys of a table with no metatable show that it is no object.

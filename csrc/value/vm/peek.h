@@ -2,6 +2,7 @@
 #ifndef SP_PEEK_H
 #define SP_PEEK_H
 
+#include "base/bytes.h"
 #include "base/compat.h"
 #include <string.h>
 
@@ -32,12 +33,6 @@ SP_INLINE const uint8_t *sp_to_address(uint64_t bits) {
 
 SP_INLINE const uint8_t *sp_peek_address(const uint8_t *at) {
   return sp_to_address(sp_peek_64(at));
-}
-
-SP_INLINE double sp_to_float(uint64_t bits) {
-  double number;
-  memcpy(&number, &bits, sizeof number);
-  return number;
 }
 
 #endif

@@ -3,6 +3,7 @@
 local core = require("savepoint.core")
 local failure = require("savepoint.base.failure")
 local scopes = require("savepoint.base.scopes")
+local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
 
 ---@class savepoint.CheckRequest
@@ -87,6 +88,20 @@ function checks.validate(scope, view, read, entries)
     if objection then
       views.refuse(view, entry, "invalid", "%s", objection)
     end
+  end
+end
+
+--- The same for each of the view's objects, if any kind has a `validate`.
+---@param scope savepoint.Scope
+---@param view savepoint.View
+---@param names savepoint.Registry
+---@param left_out table<integer, any>|false|nil the entries to pass over
+function checks.validate_objects(scope, view, names, left_out)
+  if checks.has_validate(view) then
+    local entries = left_out and tables.filter(views.order(view), function(entry)
+      return not left_out[entry]
+    end) or views.order(view)
+    checks.validate(scope, view, views.reader(scope, view, names, view.image:ids(), true), entries)
   end
 end
 

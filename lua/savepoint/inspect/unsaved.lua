@@ -2,6 +2,7 @@
 
 local binds = require("savepoint.value.binds")
 local failure = require("savepoint.base.failure")
+local registry = require("savepoint.value.registry")
 local tables = require("savepoint.base.tables")
 local views = require("savepoint.image.views")
 
@@ -24,8 +25,7 @@ local IS_SCALAR = { boolean = true, number = true, string = true }
 ---@param value any
 ---@return table?
 local function contents_of(names, value)
-  local registered = names.type_of[debug.getmetatable(value)]
-  registered = registered or type(value) == "cdata" and names.ctype_of and names.ctype_of(value)
+  local registered = registry.type_of(names, value)
   if registered and registered.encode then
     return { (failure.call_hook("encode", registered.encode, value)) }
   end

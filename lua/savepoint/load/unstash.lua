@@ -16,6 +16,7 @@ local views = require("savepoint.image.views")
 ---@class savepoint.Load
 ---@field untouched? table<integer, true> Of an unstash: the live entries that are no holders, being reused or unloaded.
 ---@field mending? savepoint.View Of an unstash: the live image, as its holders get it.
+---@field ref_owners table<savepoint.Id|false, integer> Of an unstash: see `owners_of_refs`.
 
 ---@param load savepoint.Load
 local function open(load)
@@ -109,7 +110,7 @@ local function find_holders(load, taken)
   local _, record_count, entry_count = view.image:counts()
   local can_matter = next(view.fates) or next(taken) or entry_count > record_count
   holders.find(load, view, can_matter and holders.records(view, load.untouched) or {}, taken)
-  load.mending = view
+  load.mending, load.ref_owners = view, owners_of_refs(view)
 end
 
 --- The record's owner, if that is in the stash too.
@@ -136,7 +137,7 @@ end
 local function mend(load)
   local saved, live, taken = load.saved, load.live --[[@as savepoint.View]], {}
   find_holders(load, taken)
-  local ref_owners, owns = owners_of_refs(load.mending), load.mending.owns
+  local ref_owners, owns = load.ref_owners, load.mending.owns
   for position = 2, #owns, 2 do
     local record = load.mending.successors[owns[position]]
     taken[owns[position]] = record and inner_parent(saved, record) and 0 or nil
@@ -156,7 +157,7 @@ end
 --- Refuses each claim on a live child that would make an object its own ancestor.
 ---@param load savepoint.Load
 local function break_circles(load)
-  local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], owners_of_refs(load.mending)
+  local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], load.ref_owners
   local claims, claimed_by = views.again(saved), {}
   checks.run(load.scope, claims, { purpose = "replay", entries = views.order(saved), lists_links = true })
   local function owner_of(node) -- a live entry, or a negated record
@@ -186,7 +187,7 @@ end
 --- left play, or has come to own it.
 ---@param load savepoint.Load
 local function find_outside(load)
-  local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], owners_of_refs(load.mending)
+  local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], load.ref_owners
   local is_stashed, is_included = tables.set_of(shelves.find_stashed(load.shelf, saved, true)), live.image:included()
   local _, record_count, entry_count = saved.image:counts()
   local is_above, may_circle = {}, false
@@ -228,7 +229,7 @@ end
 --- What has no owner becomes a root, and what gets one stops being a root, unless it was both before.
 ---@param load savepoint.Load
 local function place(load)
-  local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], owners_of_refs(load.mending)
+  local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], load.ref_owners
   local is_included, is_loose = saved.image:included(), tables.set_of(saved.loose)
   local _, record_count = saved.image:counts()
   local from_roots, to_roots, orphans, is_root = {}, {}, {}, tables.set_of(saved.image:roots())

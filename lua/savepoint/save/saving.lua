@@ -13,8 +13,6 @@ local snapshots = require("savepoint.image.snapshots")
 local stash_checks = require("savepoint.world.stash_checks")
 local state_of_world = require("savepoint.world.state")
 local subtrees = require("savepoint.save.subtrees")
-local tables = require("savepoint.base.tables")
-local views = require("savepoint.image.views")
 local walks = require("savepoint.world.walks")
 
 ---@class savepoint.SaveReport
@@ -35,12 +33,7 @@ function saving.walk(scope, state, options)
     shelved.mark(state.shelf, live)
   end
   checks.run(scope, live, { purpose = "save", strict = options.strict, drops_dangling = options.dangling == "drop" })
-  if checks.has_validate(live) then
-    local entries = not live.has_rebuilt and views.order(live) or tables.filter(views.order(live), function(entry)
-      return not live.fates[entry]
-    end)
-    checks.validate(scope, live, views.reader(scope, live, state.registry, live.image:ids(), true), entries)
-  end
+  checks.validate_objects(scope, live, state.registry, live.has_rebuilt and live.fates)
   return live
 end
 

@@ -74,9 +74,7 @@ function stashing.record(scope, state, live, entries, with, options)
   find_outside(state, part, live)
   local drops = options.dangling == "drop"
   checks.run(scope, part, { purpose = "save", strict = options.strict, drops_dangling = drops, lists_links = true })
-  if checks.has_validate(part) then
-    checks.validate(scope, part, views.reader(scope, part, state.registry, part.image:ids(), true), views.order(part))
-  end
+  checks.validate_objects(scope, part, state.registry)
   local contents = records.from_view(scope, part) --[[@as savepoint.StashContents]]
   for _, record in ipairs(contents.objects) do
     if not is_going[live.image:find(record.id)] then

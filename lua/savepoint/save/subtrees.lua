@@ -150,9 +150,7 @@ function subtrees.walk(scope, state, options)
     return nil
   end
   checks.run(scope, view, { purpose = "save", strict = options.strict })
-  if checks.has_validate(view) then
-    checks.validate(scope, view, views.reader(scope, view, state.registry, view.image:ids(), true), views.order(view))
-  end
+  checks.validate_objects(scope, view, state.registry)
   return place(state, view, root_places, owner_of)
 end
 

@@ -11,7 +11,6 @@ local scopes = require("savepoint.base.scopes")
 local shelves = require("savepoint.world.shelves")
 local stashes = require("savepoint.image.stashes")
 local tables = require("savepoint.base.tables")
-local views = require("savepoint.image.views")
 
 ---@class savepoint.StashCheck
 ---@field state savepoint.State
@@ -73,9 +72,8 @@ local function check_one(scope, name, job)
     view.fates[entry] = (not job.exists or job.exists(view.image:id(entry))) and "stashed" or nil
   end
   checks.run(scope, view, job.request)
-  if job.request.purpose == "load" and checks.has_validate(view) then
-    local read = views.reader(scope, view, job.state.registry, view.image:ids(), true)
-    checks.validate(scope, view, read, views.order(view))
+  if job.request.purpose == "load" then
+    checks.validate_objects(scope, view, job.state.registry)
   end
   if job.checked then
     job.checked(name, view)
