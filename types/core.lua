@@ -32,7 +32,7 @@
 ---@field check function
 ---Images: csrc/image and csrc/world
 ---@field join_images fun(scope: savepoint.Scope, first: savepoint.View, second: savepoint.View): savepoint.View
----@field seal fun(view: savepoint.View): string
+---@field seal fun(view: savepoint.View): userdata, integer
 ---@field reader fun(scope: savepoint.Scope, view: savepoint.View, targets: table, ...: any): function
 ---@field spawn_blanks fun(view: savepoint.View, entries: integer[], first: integer, last: integer, ...: any): integer
 ---@field find_hooks fun(view: savepoint.View, entries: integer[], first: integer, last: integer, ...: any): integer?

@@ -26,7 +26,7 @@
 ---@field is_utf8 fun(text: string): boolean
 ---Verdicts and stamps: csrc/module/verdicts.c
 ---@field verdicts table
----@field read_stamp fun(bytes: string): integer?, integer?
+---@field read_stamp fun(bytes: string, path?: string): integer?, integer?, integer?
 ---@field digest fun(bytes: string): integer
 ---@field next_aside fun(aside_stem: string, verdict: integer): integer
 ---@field now fun(): number

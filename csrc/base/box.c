@@ -61,6 +61,25 @@ void *sp_box_field(lua_State *L, int table, const char *key) {
   return box;
 }
 
+typedef struct {
+  SpBox box;
+  SpBuffer buffer;
+} BoxedBuffer;
+
+static void release_buffer(void *box) {
+  sp_buffer_free(&((BoxedBuffer *)box)->buffer);
+}
+
+SpBuffer *sp_push_buffer(lua_State *L) {
+  return &((BoxedBuffer *)sp_push_box(L, sizeof(BoxedBuffer), release_buffer, 0, NULL))->buffer;
+}
+
+SpBuffer sp_unbox_buffer(lua_State *L, int index) {
+  BoxedBuffer *boxed = sp_to_box(L, index);
+  boxed->box.release = NULL;
+  return boxed->buffer;
+}
+
 static void release_nothing(void *task) {
   (void)task;
 }

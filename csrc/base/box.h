@@ -3,7 +3,7 @@
 #ifndef SP_BOX_H
 #define SP_BOX_H
 
-#include "base/compat.h"
+#include "base/buffer.h"
 
 // The first member of whatever is in a box.
 typedef struct {
@@ -19,6 +19,11 @@ void *sp_box_field(lua_State *L, int table, const char *key);
 void sp_free_box(void *box);
 // free(box)
 int sp_free(lua_State *L);
+
+// Pushes an empty buffer in a box of no scope, for bytes that are too many to copy into a string.
+SpBuffer *sp_push_buffer(lua_State *L);
+// Takes the bytes out of such a box.
+SpBuffer sp_unbox_buffer(lua_State *L, int index);
 
 // Work in a box that can pause between records. Its Lua stack is kept meanwhile.
 typedef struct {

@@ -9,6 +9,16 @@ uint64_t sp_hash(const void *bytes, size_t size) {
   return bytes ? XXH64(bytes, size, 0) : XXH64("", 0, 0);
 }
 
+uint64_t sp_hash_pieces(const void *(*next)(void *source, size_t *size), void *source) {
+  XXH64_state_t state;
+  XXH64_reset(&state, 0);
+  size_t size;
+  for (const void *piece = next(source, &size); size > 0; piece = next(source, &size)) {
+    XXH64_update(&state, piece, size);
+  }
+  return XXH64_digest(&state);
+}
+
 uint64_t sp_quick_hash(const void *bytes, size_t size, uint64_t seed) {
   return XXH3_64bits_withSeed(bytes, size, seed);
 }

@@ -127,7 +127,7 @@ _Noreturn void sp_fail_object_count(lua_State *L, uint32_t max_objects);
 extern const luaL_Reg SP_IMAGE_METHODS[];
 // open_image(scope, bytes, limits): a task for the view of a binary world, proved well formed.
 int sp_open_image(lua_State *L);
-// seal(view): the body of its file, as a string. That uses the image up.
+// seal(view): the body of its file, as a boxed buffer, and its size. That uses the image up.
 int sp_seal(lua_State *L);
 // assemble(scope, records, resources, roots, registry, limits, sorted, format): the view of a snapshot's records.
 // `resources` is a list of { name, data } in the order of their names, and `roots` one of IDs.

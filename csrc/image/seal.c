@@ -87,9 +87,11 @@ static int seal_body(lua_State *L) {
   uint32_t document_size = (uint32_t)body->size;
   put_directory(L, image, &outside->ids, body, sp_push_field(L, VIEW, "gone"));
   sp_buffer_add_u32(L, body, document_size);
-  lua_pushlstring(L, (const char *)body->data, body->size);
+  SpBuffer *sealed = sp_push_buffer(L);
+  *sealed = sp_buffer_take(body);
   sp_free_box(image);
-  return 1;
+  sp_push_integer(L, (int64_t)sealed->size);
+  return 2;
 }
 
 int sp_seal(lua_State *L) {

@@ -22,18 +22,27 @@ static const char *string_field(lua_State *L, int table, const char *name, size_
   return string;
 }
 
-SpDraft sp_to_draft(lua_State *L, int index) {
+SpDraft sp_take_draft(lua_State *L, int index, SpBuffer *body) {
   unsigned format = sp_count_field(L, index, "format");
   SpDraft draft = {.format = format > 0 ? format : 1};
   draft.body = string_field(L, index, "text", &draft.body_size);
-  if (!draft.body) {
-    const char *header = string_field(L, index, "header", &draft.header_size);
-    draft.header = header ? header : "";
-    draft.body = string_field(L, index, "body", &draft.body_size);
-    draft.flags = (header ? SP_FRAME_WORLD : 0) | (sp_flag_field(L, index, "compress") ? SP_FRAME_COMPRESSED : 0);
-    const SpShelf *shelf = sp_box_field(L, index, "shelf");
-    draft.stashes = shelf ? shelf->list : NULL;
+  if (draft.body) {
+    return draft;
   }
+  draft.flags = sp_flag_field(L, index, "compress") ? SP_FRAME_COMPRESSED : 0;
+  draft.header = string_field(L, index, "header", &draft.header_size);
+  if (!draft.header) {
+    draft.header = "";
+    draft.body = string_field(L, index, "body", &draft.body_size);
+    return draft;
+  }
+  const SpShelf *shelf = sp_box_field(L, index, "shelf");
+  *body = sp_unbox_buffer(L, sp_push_field(L, index, "body"));
+  lua_pop(L, 1);
+  draft.flags |= SP_FRAME_WORLD;
+  draft.stashes = shelf ? shelf->list : NULL;
+  draft.body = body->data;
+  draft.body_size = body->size;
   return draft;
 }
 
@@ -78,7 +87,7 @@ void sp_to_destination(lua_State *L, int path, int target, SpDestination *destin
     destination->backups.count = sp_count_field(L, target, "backups");
     destination->backups.forced = sp_flag_field(L, target, "forced");
     destination->other_is_older = sp_flag_field(L, target, "other_is_older");
-    destination->stamp = (SpStamp){integer_field(L, target, "order"), destination->backups.findings.version, true};
+    destination->stamp = (SpStamp){integer_field(L, target, "order"), destination->backups.findings.version, true, 0};
     destination->max_bytes = sp_count_field(L, target, "max_bytes");
     aimed = sp_aim_at_slot(destination, lua_tostring(L, path), string_field(L, target, "stem", NULL),
                            string_field(L, target, "aside_stem", NULL), string_field(L, target, "other_format", NULL),
@@ -96,12 +105,30 @@ int sp_push_written(lua_State *L, const SpWritten *written) {
   return 3;
 }
 
+int sp_write_now(lua_State *L, int index, const SpDestination *destination) {
+  SpConversion conversion = sp_to_conversion(L, index);
+  SpBuffer body = {0};
+  SpDraft draft = sp_take_draft(L, index, &body);
+  SpStatus status;
+  SpWritten written;
+  bool done = sp_write_draft(destination, &draft, &conversion, &written, &status);
+  sp_buffer_free(&body);
+  if (!done) {
+    sp_fail_status(L, &status);
+  }
+  return sp_push_written(L, &written);
+}
+
 static int frame_body(lua_State *L) {
   SpBuffer *save = sp_take_state(L);
-  SpDraft draft = sp_to_draft(L, 1);
   SpConversion conversion = sp_to_conversion(L, 1);
+  SpBuffer body = {0};
+  SpDraft draft = sp_take_draft(L, 1, &body);
   SpStatus status;
-  if (!(conversion.run ? conversion.run(&conversion, &draft, save, &status) : sp_frame_draft(save, &draft, &status))) {
+  bool done = conversion.run ? conversion.run(&conversion, &draft, save, &status)
+                             : sp_frame_taken(save, &draft, &body, &status);
+  sp_buffer_free(&body);
+  if (!done) {
     sp_fail_status(L, &status);
   }
   lua_pushlstring(L, (const char *)save->data, save->size);
@@ -135,16 +162,9 @@ static int header(lua_State *L) {
 // write_file(path, draft, target): what sp_push_written pushes.
 static int write_file(lua_State *L) {
   SpDestination destination = {0};
-  SpDraft draft = sp_to_draft(L, 2);
-  SpConversion conversion = sp_to_conversion(L, 2);
-  SpStatus status;
-  SpWritten written;
   sp_to_destination(L, 1, 3, &destination);
   sp_jobs_await_turn(&destination);
-  if (!sp_write_draft(&destination, &draft, &conversion, &written, &status)) {
-    sp_fail_status(L, &status);
-  }
-  return sp_push_written(L, &written);
+  return sp_write_now(L, 2, &destination);
 }
 
 static int read_file_body(lua_State *L) {

@@ -35,11 +35,12 @@ static int aim(lua_State *L) {
   return 0;
 }
 
-// handle:start(draft)
+// handle:start(draft), for a world's
 static int start(lua_State *L) {
-  SpDraft draft = sp_to_draft(L, 2);
+  SpJob *job = to_job(L);
   SpConversion conversion = sp_to_conversion(L, 2);
-  if (!sp_job_start_thread(to_job(L), &draft, &conversion)) {
+  SpDraft draft = sp_take_draft(L, 2, &job->draft_bytes);
+  if (!sp_job_start_thread(job, &draft, &conversion)) {
     sp_fail_memory(L);
   }
   return 0;
@@ -77,15 +78,8 @@ static int fork_child(lua_State *L) {
 // handle:write(draft), in the child: what sp_push_written pushes.
 static int write_in_child(lua_State *L) {
   const SpJob *job = to_job(L);
-  SpDraft draft = sp_to_draft(L, 2);
-  SpConversion conversion = sp_to_conversion(L, 2);
-  SpStatus status;
-  SpWritten written;
   sp_child_await_turn(job);
-  if (!sp_write_draft(job->destination, &draft, &conversion, &written, &status)) {
-    sp_fail_status(L, &status);
-  }
-  return sp_push_written(L, &written);
+  return sp_write_now(L, 2, job->destination);
 }
 
 // handle:answer(answer, refused) ends the child.

@@ -1,26 +1,28 @@
 // What Lua needs to judge and order a slot's files.
 #include "module/store.h"
 
-// read_stamp(bytes): the order, if the start of a file has a stamp; and the game's version, if the stamp vouches.
+// read_stamp(bytes, path): the order, if the start of a file has a stamp; and if the stamp vouches, the game's
+// version and the file's digest. With a path, it looks there for the rest.
 static int read_stamp(lua_State *L) {
   size_t size;
   const char *bytes = lua_tolstring(L, 1, &size);
-  SpStamp stamp = sp_read_stamp((const uint8_t *)bytes, size);
+  SpStamp stamp = sp_read_stamp((const uint8_t *)bytes, size, lua_tostring(L, 2));
   if (stamp.order == 0) {
     return 0;
   }
   sp_push_integer(L, stamp.order);
   if (stamp.vouches) {
     sp_push_integer(L, stamp.version);
+    sp_push_integer(L, (int64_t)sp_digest((const uint8_t *)bytes, size, &stamp));
   }
-  return 1 + stamp.vouches;
+  return stamp.vouches ? 3 : 1;
 }
 
-// digest(bytes)
+// digest(bytes): of a file that no stamp vouches for.
 static int digest(lua_State *L) {
   size_t size;
   const char *bytes = lua_tolstring(L, 1, &size);
-  sp_push_integer(L, (int64_t)sp_digest((const uint8_t *)bytes, size));
+  sp_push_integer(L, (int64_t)sp_digest((const uint8_t *)bytes, size, &(SpStamp){0}));
   return 1;
 }
 

@@ -70,11 +70,12 @@ SpCursor sp_stashed_ids(lua_State *L, const SpStash *stash, SpBuffer *body, SpDo
 }
 
 typedef struct {
-  SpBuffer header, frame;
+  SpBuffer header, body, frame;
 } Packing;
 
 static void release_packing(void *packing) {
   sp_buffer_free(&((Packing *)packing)->header);
+  sp_buffer_free(&((Packing *)packing)->body);
   sp_buffer_free(&((Packing *)packing)->frame);
 }
 
@@ -82,15 +83,17 @@ static int pack_stash_body(lua_State *L) {
   enum { NAME = 1, DRAFT, OBJECT_COUNT, HELD };
   Packing *packing = sp_take_state(L);
   SpScalar name = sp_to_scalar(L, NAME);
+  packing->body = sp_unbox_buffer(L, sp_push_field(L, DRAFT, "body"));
   sp_buffer_add_varint(L, &packing->header, name.length);
   sp_buffer_add(L, &packing->header, name.text, name.length);
   sp_buffer_add_varint(L, &packing->header, (uint64_t)lua_tonumber(L, OBJECT_COUNT));
   sp_put_ids(L, &packing->header, HELD);
   SpDraft draft = {.header = packing->header.data,
                    .header_size = packing->header.size,
+                   .body = packing->body.data,
+                   .body_size = packing->body.size,
                    .flags = SP_FRAME_WORLD | SP_FRAME_COMPRESSED,
                    .format = sp_count_field(L, DRAFT, "format")};
-  draft.body = lua_tolstring(L, sp_push_field(L, DRAFT, "body"), &draft.body_size);
   SpStatus status;
   if (!sp_frame_draft(&packing->frame, &draft, &status)) {
     sp_fail_status(L, &status);

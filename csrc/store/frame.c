@@ -70,19 +70,24 @@ bool sp_frame_draft(SpBuffer *save, const SpDraft *draft, SpStatus *status) {
   return true;
 }
 
-bool sp_frame_build(SpBuffer *body, unsigned format, bool compresses, SpStatus *status) {
-  SpDraft draft = {"", body->data, 0, body->size, format, compresses ? SP_FRAME_COMPRESSED : 0, NULL};
-  if (compresses) {
-    SpBuffer plain = sp_buffer_take(body);
-    bool built = sp_frame_draft(body, &draft, status);
-    sp_buffer_free(&plain);
-    return built;
+bool sp_frame_taken(SpBuffer *save, const SpDraft *draft, SpBuffer *body, SpStatus *status) {
+  if (!body->data || draft->stashes || (draft->flags & SP_FRAME_COMPRESSED)) {
+    return sp_frame_draft(save, draft, status);
   }
-  if (!sp_buffer_try_reserve(body, frame_room(0))) {
+  if (!sp_buffer_try_reserve(body, frame_room(draft->header_size))) {
     return sp_refuse_memory(status);
   }
-  enclose(body, &draft, body->data, body->size);
+  *save = sp_buffer_take(body);
+  enclose(save, draft, save->data, save->size);
   return true;
+}
+
+bool sp_frame_build(SpBuffer *body, unsigned format, bool compresses, SpStatus *status) {
+  SpBuffer plain = sp_buffer_take(body);
+  SpDraft draft = {"", plain.data, 0, plain.size, format, compresses ? SP_FRAME_COMPRESSED : 0, NULL};
+  bool built = sp_frame_taken(body, &draft, &plain, status);
+  sp_buffer_free(&plain);
+  return built;
 }
 
 bool sp_frame_read_lead(const uint8_t *bytes, size_t size, SpFrame *frame, SpStatus *status) {

@@ -39,6 +39,8 @@ bool sp_has_magic(const uint8_t *bytes, size_t size);
 
 // Fills the empty `save` with the whole binary save.
 bool sp_frame_draft(SpBuffer *save, const SpDraft *draft, SpStatus *status);
+// The same, and if `body` holds the draft's body, it may take that buffer in place of copying it.
+bool sp_frame_taken(SpBuffer *save, const SpDraft *draft, SpBuffer *body, SpStatus *status);
 // Replaces the body of a plain value with the whole save.
 bool sp_frame_build(SpBuffer *body, unsigned format, bool compresses, SpStatus *status);
 

@@ -268,16 +268,15 @@ static void start(SpJob *job) {
 }
 
 bool sp_job_start_thread(SpJob *job, const SpDraft *draft, const SpConversion *conversion) {
-  if (!sp_buffer_try_reserve(&job->draft_bytes, draft->body_size + draft->header_size)) {
+  if (!sp_buffer_try_reserve(&job->draft_bytes, draft->header_size)) {
+    sp_buffer_free(&job->draft_bytes);
     return false;
   }
   job->draft = *draft;
   job->conversion = *conversion;
   sp_hold_stashes(draft->stashes);
-  job->draft.body = memcpy(job->draft_bytes.data, draft->body, draft->body_size);
-  if (draft->header) {
-    job->draft.header = memcpy(job->draft_bytes.data + draft->body_size, draft->header, draft->header_size);
-  }
+  job->draft.body = job->draft_bytes.data;
+  job->draft.header = memcpy(job->draft_bytes.data + draft->body_size, draft->header, draft->header_size);
   start(job);
   return true;
 }

@@ -11,6 +11,7 @@ struct SpJob {
   // Set before the job starts:
   SpDestination *destination; // it goes when the job finishes
   SpBuffer label;             // the path as messages show it, terminated
+  SpBuffer draft_bytes;       // for a thread: the body of the save
   // Its outcome:
   SpStatus failure; // `code` is NULL unless the job itself failed
   bool refused;     // the save failed in Lua, and `answer` is its message and code, each terminated
@@ -21,7 +22,6 @@ struct SpJob {
   SpThread *thread;
   SpDraft draft;
   SpConversion conversion;
-  SpBuffer draft_bytes;
   SpProcess child;
   SpFile channel;
   double timeout;
@@ -30,7 +30,8 @@ struct SpJob {
 
 // Returns a job that is not started, or NULL if memory ran out. It waits while too many others are pending.
 SpJob *sp_job_new(void);
-// Copies the draft, but for its stashes, which it shares, and has a thread write it. False means that memory ran out.
+// Has a thread write a world's draft, whose body is in `draft_bytes`. It copies the header, and shares the stashes.
+// False means that memory ran out.
 bool sp_job_start_thread(SpJob *job, const SpDraft *draft, const SpConversion *conversion);
 // Finishes a job that failed before it could start.
 void sp_job_finish_unstarted(SpJob *job);

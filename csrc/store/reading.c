@@ -1,7 +1,6 @@
 #include "store/reading.h"
+#include "base/hash.h"
 #include "store/frame.h"
-
-enum { START_SIZE = 256 };
 
 static bool read_head(SpFile file, const SpFileInfo *info, uint32_t max_bytes, SpBuffer *bytes, SpStatus *status) {
   SpFrame frame;
@@ -44,11 +43,39 @@ bool sp_read_file(const char *path, uint32_t max_bytes, SpFileExtent extent, SpB
   } else if (extent != SP_WHOLE_FILE && info->is_file && sp_has_magic(bytes->data, bytes->size)) {
     read = read_head(file, info, max_bytes, bytes, status);
   } else if (extent == SP_START) {
-    error = sp_read_up_to(file, bytes, START_SIZE);
+    error = sp_read_up_to(file, bytes, SP_START_SIZE);
     read = !error || sp_system_refuse(status, "read", error);
   } else {
     read = read_rest(file, info, max_bytes, bytes, status);
   }
   sp_close(file);
   return read;
+}
+
+typedef struct {
+  SpFile file;
+  SpBuffer piece;
+  int error;
+} Pieces;
+
+static const void *next_piece(void *source, size_t *size) {
+  enum { PIECE_SIZE = 1 << 16 };
+  Pieces *pieces = source;
+  pieces->piece.size = 0;
+  pieces->error = sp_read_up_to(pieces->file, &pieces->piece, PIECE_SIZE);
+  *size = pieces->error ? 0 : pieces->piece.size;
+  return pieces->piece.data;
+}
+
+bool sp_hash_file(const char *path, size_t skipped, uint64_t *hash) {
+  Pieces pieces = {0};
+  SpFileInfo info;
+  if (sp_open_to_read(path, &pieces.file, &info) != 0) {
+    return false;
+  }
+  bool is_ready = info.is_file && info.size <= SP_MAX_BYTES && sp_read_up_to(pieces.file, &pieces.piece, skipped) == 0;
+  *hash = is_ready ? sp_hash_pieces(next_piece, &pieces) : 0;
+  sp_buffer_free(&pieces.piece);
+  sp_close(pieces.file);
+  return is_ready && pieces.error == 0;
 }

@@ -1,5 +1,6 @@
 #include "store/stamp.h"
 #include "base/hash.h"
+#include "store/reading.h"
 #include <stdio.h>
 
 #define START "$stamp order="
@@ -50,9 +51,9 @@ static size_t stamp_header(const SpDraft *draft, const char *text, uint8_t *out)
   return (size_t)(put(at, pool.end, (size_t)(header + draft->header_size - pool.end)) - out);
 }
 
-// Of the stamp's numbers, and of the JSON that follows it.
-static int64_t sum(const SpStamp *stamp, const uint8_t *rest, size_t size) {
-  return (uint32_t)(sp_hash(rest, size) ^ sp_mix(sp_mix((uint64_t)stamp->order) + (uint64_t)stamp->version));
+// Of the stamp's numbers, and of the JSON that follows it. The stamp's sum is the low half.
+static uint64_t hash_json(const SpStamp *stamp, uint64_t hash_of_rest) {
+  return hash_of_rest ^ sp_mix(sp_mix((uint64_t)stamp->order) + (uint64_t)stamp->version);
 }
 
 // The text is a snapshot, so it is an object with keys.
@@ -64,7 +65,8 @@ static size_t stamp_json(const SpDraft *draft, const SpStamp *stamp, const char 
   uint8_t *rest = digits + SUM_DIGITS;
   uint8_t *end = put(put(rest, after, strlen(after)), json + 1, draft->body_size - 1);
   char spelt[SUM_DIGITS + 1];
-  (void)snprintf(spelt, sizeof spelt, "%010lu", (unsigned long)(uint32_t)sum(stamp, rest, (size_t)(end - rest)));
+  uint32_t sum = (uint32_t)hash_json(stamp, sp_hash(rest, (size_t)(end - rest)));
+  (void)snprintf(spelt, sizeof spelt, "%010lu", (unsigned long)sum);
   put(digits, spelt, SUM_DIGITS);
   return (size_t)(end - out);
 }
@@ -123,7 +125,7 @@ static SpStamp take_stamp(Cursor *cursor) {
 }
 
 // An editor may have moved the key, or put a comment before it.
-static SpStamp read_json_stamp(const uint8_t *bytes, size_t size) {
+static SpStamp read_json_stamp(const uint8_t *bytes, size_t size, const char *path) {
   Cursor cursor = {bytes, bytes + size};
   bool is_in_place = take_text(&cursor, "{\"") || take_text(&cursor, "{\n  \"");
   SpStamp stamp = take_stamp(&cursor);
@@ -134,14 +136,19 @@ static SpStamp read_json_stamp(const uint8_t *bytes, size_t size) {
     is_in_place = false;
   }
   int64_t given;
-  stamp.vouches = stamp.vouches && is_in_place && take_number(&cursor, " sum=", &given) &&
-                  given == sum(&stamp, cursor.at, (size_t)(cursor.end - cursor.at));
+  stamp.vouches = stamp.vouches && is_in_place && take_number(&cursor, " sum=", &given);
+  if (stamp.vouches) {
+    uint64_t hash = sp_hash(cursor.at, (size_t)(cursor.end - cursor.at));
+    stamp.vouches = (!path || sp_hash_file(path, (size_t)(cursor.at - bytes), &hash)) &&
+                    given == (uint32_t)hash_json(&stamp, hash);
+    stamp.hash = stamp.vouches ? hash_json(&stamp, hash) : 0;
+  }
   return stamp;
 }
 
-SpStamp sp_read_stamp(const uint8_t *bytes, size_t size) {
+SpStamp sp_read_stamp(const uint8_t *bytes, size_t size, const char *path) {
   if (!sp_looks_binary(bytes, size)) {
-    return read_json_stamp(bytes, size);
+    return read_json_stamp(bytes, size, path);
   }
   SpFrame frame;
   SpStatus status;

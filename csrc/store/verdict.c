@@ -1,7 +1,6 @@
 #include "store/verdict.h"
 #include "base/hash.h"
 #include "store/reading.h"
-#include "store/stamp.h"
 
 enum { BITS_BEYOND_A_FLOAT = 11 };
 
@@ -10,11 +9,11 @@ const char *sp_verdict_name(SpVerdict verdict) {
   return NAMES[verdict];
 }
 
-uint64_t sp_digest(const uint8_t *bytes, size_t size) {
+uint64_t sp_digest(const uint8_t *bytes, size_t size, const SpStamp *stamp) {
   SpFrame frame;
   SpStatus status;
   bool has_head = sp_looks_binary(bytes, size) && sp_frame_read_head(bytes, size, SP_MAX_BYTES, &frame, &status);
-  return sp_hash(bytes, has_head ? frame.head_size : size) >> BITS_BEYOND_A_FLOAT;
+  return (stamp->hash ? stamp->hash : sp_hash(bytes, has_head ? frame.head_size : size)) >> BITS_BEYOND_A_FLOAT;
 }
 
 static SpVerdict judge(const SpFindings *findings, const uint8_t *bytes, size_t size) {
@@ -26,13 +25,13 @@ static SpVerdict judge(const SpFindings *findings, const uint8_t *bytes, size_t 
            : strcmp(status.code, "too_new") == 0 ? SP_NEWER
                                                  : SP_UNREADABLE;
   }
-  uint64_t digest = sp_digest(bytes, size);
+  SpStamp stamp = sp_read_stamp(bytes, size, NULL);
+  uint64_t digest = sp_digest(bytes, size, &stamp);
   for (unsigned i = 0; i < findings->count; i++) {
     if (findings->files[i].digest == digest) {
       return findings->files[i].verdict;
     }
   }
-  SpStamp stamp = sp_read_stamp(bytes, size);
   if (stamp.vouches) {
     return stamp.version > findings->version ? SP_NEWER : SP_SOUND;
   }

@@ -3,6 +3,7 @@
 #ifndef SP_VERDICT_H
 #define SP_VERDICT_H
 
+#include "store/stamp.h"
 #include "system/system.h"
 
 typedef enum {
@@ -36,8 +37,9 @@ typedef struct {
 
 // The word for it in Lua, and in the name of a file that is set aside.
 const char *sp_verdict_name(SpVerdict verdict);
-// Of a binary save's head, or of all of any other file. A float holds it exactly.
-uint64_t sp_digest(const uint8_t *bytes, size_t size);
+// Of a binary save's head, or of all of any other file. A float holds it exactly. Where the file's stamp vouches for
+// it, its start is enough.
+uint64_t sp_digest(const uint8_t *bytes, size_t size, const SpStamp *stamp);
 // Reads the file into the empty `file`. If that fails, its verdict is SP_UNREADABLE.
 bool sp_judge_file(const SpFindings *findings, const char *path, SpJudged *file, SpStatus *status);
 

@@ -83,6 +83,19 @@ describe("a file that savepoint does not understand", function()
     assert.are.same({ ["quick.json"] = 4, ["quick.bak1"] = 3, ["quick.bak2"] = 2 }, here.values())
   end)
 
+  it("is judged by all of its JSON, however far from the stamp the change is", function()
+    local slots, long = savepoint.slots(here.folder, { format = "json" }), ("x"):rep(200000)
+    local function save_over(from, to)
+      tally.save(slots, "quick", long .. "end")
+      here.write("quick.json", (here.read("quick.json"):gsub(from, to)))
+      return assert(slots:save_async("quick", (tally.world(1))):wait()).set_aside
+    end
+    assert.is_nil(save_over('xend"', 'xend"'))
+    assert.is_nil(save_over('xend"', 'xEND"'))
+    assert.are.equal(long .. "END", here.values()["quick.bak1"])
+    assert.are.equal(here.path("quick.damaged-1"), save_over('xend"', "xend,"))
+  end)
+
   it("is set aside by a forced save when only its load showed what is wrong", function()
     local slots = savepoint.slots(here.folder, { backups = 0 })
     tally.save(slots, "quick", ("x"):rep(1000))

@@ -181,8 +181,9 @@ end
 ---@return savepoint.Draft
 function snapshots.draft_binary(view, header, names, bounds, format)
   local packed, header_format = headers.pack(header, names, bounds, format.sorted)
-  local needed, body = math.max(format_of(view), header_format), core.seal(view)
-  if #packed + #body + (view.shelf and select(3, core.shelf_size(view.shelf)) or 0) > bounds.bytes then
+  local needed, body, size = math.max(format_of(view), header_format), core.seal(view)
+  if #packed + size + (view.shelf and select(3, core.shelf_size(view.shelf)) or 0) > bounds.bytes then
+    core.free(body)
     failure.raise("limit", "the data is larger than the limit of %d bytes", bounds.bytes)
   end
   local shelf = view.shelf and core.keep_shelf(view.shelf) or nil

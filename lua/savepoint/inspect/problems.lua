@@ -150,6 +150,8 @@ local function find(call, state, options)
     local draft = attempt(complaints, saving.make_draft, call, state, options, formats.choose(options))
     if draft and draft.json then
       attempt(complaints, core.frame, draft)
+    elseif draft then
+      core.free(draft.body)
     end
   end
   return group(live, complaints)

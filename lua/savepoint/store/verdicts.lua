@@ -93,6 +93,23 @@ local function of_text(text, is_stamped)
   return { verdict = "foreign", is_plain = true, may_be_legacy = true }
 end
 
+--- JSON that is as a save wrote it never comes onto Lua's heap.
+---@param path string
+---@return savepoint.Finding
+local function examine(path)
+  local bytes = core.read_file(path, limits.NONE.bytes, "start", true)
+  local order, version, digest = core.read_stamp(bytes, path)
+  if not (digest or verdicts.is_binary(bytes)) then
+    bytes = core.read_file(path, limits.NONE.bytes, "head", true)
+    order, version, digest = core.read_stamp(bytes)
+  end
+  local found = digest and { verdict = "sound", version = version }
+    or verdicts.is_binary(bytes) and of_binary(bytes)
+    or of_text(bytes, order ~= nil)
+  found.digest = digest or core.digest(bytes)
+  return found
+end
+
 --- Nil if there is no such file. It waits for no save, and does not look at a binary body.
 ---@param path string
 ---@param version number? the game's
@@ -102,18 +119,13 @@ function verdicts.of_file(path, version)
   if sort ~= "file" and sort ~= "unknown" then
     return nil
   end
-  local bytes, code = try(core.read_file, path, limits.NONE.bytes, "head", true)
-  if not bytes then
+  local found, code = try(examine, path)
+  if not found then
     return code ~= "not_found" and of_world(nil, code) or nil
   end
-  local order, stamped_version = core.read_stamp(bytes)
-  local found = stamped_version and { verdict = "sound", version = stamped_version }
-    or verdicts.is_binary(bytes) and of_binary(bytes)
-    or of_text(bytes, order ~= nil)
   if version and found.version and found.version > version then
     found.verdict = "newer"
   end
-  found.digest = core.digest(bytes)
   return found
 end
 

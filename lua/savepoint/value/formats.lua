@@ -24,7 +24,7 @@ local arguments = require("savepoint.base.arguments")
 
 --- A save that is ready but for its frame and compression, or its conversion; or, with `text`, a plain value's JSON.
 ---@class savepoint.Draft
----@field body? string
+---@field body? string|userdata A world's is what `seal` gave, which framing or writing the draft uses up.
 ---@field header? string Only a world has one.
 ---@field shelf? savepoint.ShelfBox A world's stashes.
 ---@field compress? boolean
