@@ -2,14 +2,15 @@
 
 static const SpField ANYTHING = {.type = SP_FIELD_ANY};
 
-static SP_APART uint32_t add_plan(lua_State *L, SpProofs *proofs, const SpField *record, const void *const *keys,
-                                  uint32_t count) {
+static uint32_t add_plan(SpProofs *proofs, const SpField *record, const SpLayout *layout) {
+  const SpLayoutKey *keys = sp_layout_keys(&proofs->writer->dictionary, layout);
   uint32_t start = SP_COUNT(const SpField *, proofs->plans);
-  const SpField **plan = sp_buffer_extend_zeroed(L, &proofs->plans, count + 1, sizeof(const SpField *));
+  const SpField **plan =
+      sp_buffer_extend_zeroed(proofs->writer->L, &proofs->plans, layout->count + 1, sizeof(const SpField *));
   uint32_t required = 0;
   bool fits = true;
-  for (uint32_t i = 0; fits && i < count; i++) {
-    SpScalar key = sp_raw_string_scalar(keys[i]);
+  for (uint32_t i = 0; fits && i < layout->count; i++) {
+    SpScalar key = sp_raw_string_scalar(keys[i].address);
     uint32_t rank;
     const SpField *field = sp_find_field(record, &key, &rank);
     fits = field ? rank == 0 && sp_same_string(&field->key.name, &key) : sp_is_free_key(record, &key);
@@ -20,44 +21,54 @@ static SP_APART uint32_t add_plan(lua_State *L, SpProofs *proofs, const SpField 
   return start + 1;
 }
 
-// The field for each of the layout's keys; NULL if those do not fit the record.
-SP_INLINE const SpField *const *find_plan(lua_State *L, SpProofs *proofs, const SpDictionary *dictionary,
-                                          const SpField *record, const SpLayout *layout) {
-  uint64_t pair = (uint64_t)(layout->first + 1) << 32 | (uint32_t)(uintptr_t)record;
+static SP_APART uint32_t find_start(SpProofs *proofs, uint64_t pair, const SpField *record, const SpLayout *layout) {
   uint32_t start = sp_map_get(&proofs->starts, pair);
   if (start == 0) {
-    start = add_plan(L, proofs, record, sp_layout_keys(dictionary, layout), layout->count);
-    sp_map_set(L, &proofs->starts, pair, start);
+    start = add_plan(proofs, record, layout);
+    sp_map_set(proofs->writer->L, &proofs->starts, pair, start);
   }
-  const SpField *const *plan = SP_ITEMS(const SpField *, proofs->plans) + start;
+  return start;
+}
+
+// The field for each of the layout's keys; NULL if those do not fit the record.
+SP_INLINE const SpField *const *find_plan(SpProofs *proofs, const SpField *record, const SpLayout *layout) {
+  uint64_t pair = (uint64_t)(layout->first + 1) << 32 | (uint32_t)(uintptr_t)record;
+  SpMapSlot *recent = &proofs->recent[layout->shape % SP_RECENT_PLANS];
+  if (recent->key != pair) {
+    *recent = (SpMapSlot){pair, find_start(proofs, pair, record, layout)};
+  }
+  const SpField *const *plan = SP_ITEMS(const SpField *, proofs->plans) + recent->value;
   return plan[-1] == record ? plan : NULL;
 }
 
 SP_INLINE bool prove_value(const SpField *field, SpRaw value, const void **inner) {
-  *inner = field->type == SP_FIELD_ANY ? NULL : field;
-  if (!*inner || sp_raw_is_table(value)) {
+  if (sp_raw_is_table(value)) {
+    *inner = field->type == SP_FIELD_ANY ? NULL : field;
+    return true;
+  }
+  // An integer's bits may not be those of a finite float, and then it takes the long way.
+  if (field->takes_any_number && sp_raw_is_number(value) && isfinite(sp_raw_float(value))) {
     return true;
   }
   SpScalar scalar = sp_raw_scalar(value);
-  return sp_fits_as_it_is(field, &scalar);
+  return sp_fits_as_it_is(field, &scalar) || field->type == SP_FIELD_ANY;
 }
 
-bool sp_prove_table(lua_State *L, SpProofs *proofs, const SpDictionary *dictionary, const SpField *field,
-                    const SpLayout *layout, uint32_t length, const SpRaw *values, uint32_t count, const void **inner) {
+bool sp_prove_table(void *prover, const void *rule, const SpLayout *layout, uint32_t length, const SpRaw *values,
+                    const void **inner) {
+  const SpField *field = rule;
   if (field->type == SP_FIELD_RECORD) {
-    if (!layout) {
-      return length == 0 && field->required_count == 0;
+    const SpField *const *plan = layout ? find_plan(prover, field, layout) : NULL;
+    for (uint32_t i = 0; plan && i < length; i++) {
+      if (!prove_value(plan[i], values[i], &inner[i])) {
+        return false;
+      }
     }
-    const SpField *const *plan = find_plan(L, proofs, dictionary, field, layout);
-    bool fits = plan;
-    for (uint32_t i = 0; fits && i < count; i++) {
-      fits = prove_value(plan[i], values[i], &inner[i]);
-    }
-    return fits;
+    return plan || (length == 0 && field->required_count == 0);
   }
   bool is_list = !layout && (field->length.type == SP_NONE || field->length.integer == length);
   bool fits = field->type == SP_FIELD_MAP || (field->type == SP_FIELD_LIST && is_list);
-  for (uint32_t i = 0; fits && i < count; i++) {
+  for (uint32_t i = 0, count = layout ? length : length > 0; fits && i < count; i++) {
     fits = prove_value(field->inner, values[i], &inner[i]);
   }
   return fits;

@@ -4,19 +4,21 @@
 #define SP_PROOF_H
 
 #include "schema/kind.h"
-#include "value/dictionary.h"
-#include "value/vm/vm.h"
+#include "value/writer.h"
 
-// All zeros is an empty one.
+enum { SP_RECENT_PLANS = 8 };
+
+// All zeros but for its writer is an empty one.
 typedef struct {
+  const SpWriter *writer;
   SpMap starts;   // a layout and a declared record -> where its plan starts, plus one
   SpBuffer plans; // const SpField *: the record, or NULL if the keys do not fit it; then a field for each key
+  SpMapSlot recent[SP_RECENT_PLANS]; // some of `starts`, by shape
 } SpProofs;
 
-// Whether a table of `length` entries fits the field, as far as its keys and `count` of its values go. `layout` is NULL
-// for a sequence. For each value that is no scalar, `inner` gets the field that it must fit in turn, or NULL.
-bool sp_prove_table(lua_State *L, SpProofs *proofs, const SpDictionary *dictionary, const SpField *field,
-                    const SpLayout *layout, uint32_t length, const SpRaw *values, uint32_t count, const void **inner);
+// A writer's `prove`, whose prover is an SpProofs and whose rules are fields.
+bool sp_prove_table(void *prover, const void *rule, const SpLayout *layout, uint32_t length, const SpRaw *values,
+                    const void **inner);
 void sp_proofs_free(SpProofs *proofs);
 
 SP_INLINE bool sp_prove_link(const SpField *field, const SpKind *target) {

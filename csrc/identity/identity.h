@@ -23,6 +23,14 @@ void sp_identity_open(SpIdentity *identity, lua_State *L, int table);
 // Pushes what the identity's table `name` has for the key at `key`, and says whether that is anything.
 bool sp_identity_push(const SpIdentity *identity, const char *name, int key);
 
+// The name of the ID field, for reading in place; NULL if it is too long to be interned.
+static inline SpRawString sp_raw_id_key(const SpIdentity *identity) {
+  lua_State *L = identity->L;
+  bool is_interned =
+      lua_type(L, identity->id_key) == LUA_TSTRING && sp_rawlen(L, identity->id_key) <= SP_LONGEST_INTERNED;
+  return is_interned ? sp_key_address(L, identity->id_key) : NULL;
+}
+
 static inline bool sp_is_empty(lua_State *L, int table) {
   lua_pushnil(L);
   bool has_any = lua_next(L, table);
@@ -47,7 +55,7 @@ typedef struct {
   // The rest is for a walk that reads tables in place.
   bool reads_in_place;
   SpRawNames names;
-  SpRawString id_key, kind_key, getter_key; // the first is NULL if it is too long to be interned
+  SpRawString id_key, kind_key, getter_key; // the first may be NULL
   SpRawTable object_list;                   // `objects`
   int classes;                              // a stack slot
 } SpFinder;
@@ -79,9 +87,9 @@ typedef enum { SP_NO_OBJECT, SP_AN_OBJECT, SP_A_CLASS, SP_KIND_OF_RAISED } SpVer
 SpVerdict sp_classify(SpFinder *finder, int index, const void *metatable, SpClass *found);
 // Pushes the slots that it takes to read objects in place.
 void sp_finder_read_in_place(SpFinder *finder);
-// Whether the table at `index` is an object of a kind that the walk has met. False may only mean that it cannot tell
-// without running game code or the collector.
-bool sp_classify_in_place(const SpFinder *finder, int index, SpRawTable table, SpClass *found);
+// Whether the table on top of the stack is an object of a kind that the walk has met. False may only mean that it
+// cannot tell without running game code or the collector.
+bool sp_classify_in_place(const SpFinder *finder, SpRawTable table, SpClass *found);
 // Pushes the kind of one object.
 const SpKind *sp_push_kind(const SpIdentity *identity, int object);
 

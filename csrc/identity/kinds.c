@@ -130,11 +130,9 @@ SpVerdict sp_classify(SpFinder *finder, int index, const void *metatable, SpClas
 void sp_finder_read_in_place(SpFinder *finder) {
   const SpIdentity *identity = &finder->identity;
   lua_State *L = identity->L;
-  bool is_interned =
-      lua_type(L, identity->id_key) == LUA_TSTRING && sp_rawlen(L, identity->id_key) <= SP_LONGEST_INTERNED;
   finder->reads_in_place = true;
   finder->names = sp_push_raw_names(L);
-  finder->id_key = is_interned ? sp_key_address(L, identity->id_key) : NULL;
+  finder->id_key = sp_raw_id_key(identity);
   finder->kind_key = sp_key_address(L, identity->kind_key);
   finder->getter_key = sp_key_address(L, identity->getter_key);
   finder->object_list = lua_topointer(L, finder->objects);
@@ -152,7 +150,7 @@ static uint32_t find_named_kind(const SpFinder *finder, SpRawTable table) {
                                 : 0;
 }
 
-bool sp_classify_in_place(const SpFinder *finder, int index, SpRawTable table, SpClass *found) {
+bool sp_classify_in_place(const SpFinder *finder, SpRawTable table, SpClass *found) {
   lua_State *L = finder->identity.L;
   SpRawTable metatable = sp_raw_metatable(table);
   uint32_t known = metatable ? sp_map_get(&finder->metatables, sp_address_key(metatable)) : LEARNT | INERT;
@@ -163,7 +161,7 @@ bool sp_classify_in_place(const SpFinder *finder, int index, SpRawTable table, S
   if (found->kind == 0 && found->inert) {
     found->kind = find_named_kind(finder, table);
   }
-  lua_pushvalue(L, index);
+  lua_pushvalue(L, -1);
   bool is_class = sp_rawget(L, finder->classes) != LUA_TNIL;
   lua_pop(L, 1);
   return found->kind > 0 && !is_class;

@@ -56,6 +56,8 @@ static SpField compile_field(lua_State *L, int node, SpField *fields, SpScalar *
   field.sources = take_scalars(L, scalars);
   lua_getfield(L, node, "choices");
   field.choices = take_scalars(L, scalars);
+  field.takes_any_number = field.type == SP_FIELD_NUMBER && field.min.type == SP_NONE && field.max.type == SP_NONE &&
+                           field.choices.count == 0;
   return field;
 }
 

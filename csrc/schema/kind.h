@@ -29,6 +29,7 @@ struct SpField {
   SpFieldType type;
   bool optional, weak, has_default, has_zero;
   bool is_open;              // a record that may have other keys too
+  bool takes_any_number;     // that is finite
   SpScalar min, max, length; // SP_NONE where there is none
   SpScalars choices;         // the values, kinds or type that it accepts; all, if there are none
   SpField *inner;            // what a list or map is of; or a record's fields, in the order of their names

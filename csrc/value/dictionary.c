@@ -90,13 +90,15 @@ uint32_t sp_add_lone_shape(lua_State *L, SpDictionary *dictionary, const SpSortI
   return dictionary->shape_count++;
 }
 
-static uint32_t add_shape(lua_State *L, SpDictionary *dictionary, const SpSortItem *keys, uint32_t count,
-                          int first_key) {
+// It fills in each key's number in the pool.
+static uint32_t add_shape(lua_State *L, SpDictionary *dictionary, SpLayoutKey *keys, uint32_t count, int first_key) {
   SpBuffer *shapes = &dictionary->shapes;
   size_t start = shapes->size;
   sp_buffer_add_varint(L, shapes, count);
   for (uint32_t i = 0; i < count; i++) {
-    sp_buffer_add_varint(L, shapes, sp_pool_string(L, dictionary, first_key + 2 * (int)keys[i].position));
+    uint32_t position = keys[i].in_turn;
+    keys[position].pooled = sp_pool_string(L, dictionary, first_key + 2 * (int)position);
+    sp_buffer_add_varint(L, shapes, keys[position].pooled);
   }
   if (dictionary->by_content) {
     lua_pushlstring(L, (const char *)shapes->data + start, shapes->size - start);
@@ -121,14 +123,13 @@ const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void
   if (dictionary->sorted) {
     sp_sort(items, count);
   }
-  SpLayout layout = {add_shape(L, dictionary, items, count, first_key), count, (uint32_t)dictionary->layout_order.size,
-                     false};
-  sp_buffer_add(L, &dictionary->layout_keys, keys, count * sizeof *keys);
-  uint8_t *order = sp_buffer_extend(L, &dictionary->layout_order, count);
+  SpLayout layout = {.count = count, .first = SP_COUNT(SpLayoutKey, dictionary->layout_keys)};
+  SpLayoutKey *known = sp_buffer_extend(L, &dictionary->layout_keys, count * sizeof *known);
   for (uint32_t i = 0; i < count; i++) {
-    order[i] = (uint8_t)items[i].position;
+    known[i] = (SpLayoutKey){.address = keys[i], .in_turn = items[i].position};
     layout.is_marked |= keys[i] == dictionary->marking_keys[0] || keys[i] == dictionary->marking_keys[1];
   }
+  layout.shape = add_shape(L, dictionary, known, count, first_key);
   SpLayout *added = SP_PUSH(L, SpLayout, dictionary->layouts);
   *added = layout;
   sp_map_set(L, &dictionary->layout_numbers, sp_layout_map_key(hash), SP_COUNT(SpLayout, dictionary->layouts));
@@ -152,5 +153,4 @@ void sp_dictionary_free(SpDictionary *dictionary) {
   sp_map_free(&dictionary->layout_numbers);
   sp_buffer_free(&dictionary->layouts);
   sp_buffer_free(&dictionary->layout_keys);
-  sp_buffer_free(&dictionary->layout_order);
 }

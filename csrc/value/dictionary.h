@@ -12,10 +12,16 @@ enum { SP_MAX_GATHERED = 32 };
 // An object's fields are a record up to this many, since other objects are likely to have the same.
 enum { SP_MAX_FIELDS = 255 };
 
+typedef struct {
+  const void *address;
+  uint32_t pooled;  // its number in the pool
+  uint32_t in_turn; // which of the layout's keys is written in this one's turn: itself, unless they are sorted
+} SpLayoutKey;
+
 // String keys in the order that one table gave them. Several layouts may sort into one shape.
 typedef struct {
   uint32_t shape, count;
-  uint32_t first; // in `layout_keys` and `layout_order`
+  uint32_t first; // in `layout_keys`
   bool is_marked; // it has one of the `marking_keys`
 } SpLayout;
 
@@ -30,7 +36,7 @@ typedef struct {
   SpMap pooled; // address -> number + 1
   SpAddressSet met;
   SpMap layout_numbers;
-  SpBuffer layouts, layout_keys, layout_order;
+  SpBuffer layouts, layout_keys;
 } SpDictionary;
 
 // Returns the pool number of the string at `index`, adding it if need be.
@@ -46,14 +52,6 @@ const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void
 // Ends the document whose values are in `out`.
 void sp_dictionary_finish(lua_State *L, const SpDictionary *dictionary, SpBuffer *out);
 void sp_dictionary_free(SpDictionary *dictionary);
-
-SP_INLINE void sp_put_pooled(lua_State *L, SpBuffer *out, uint32_t number) {
-  if (number < SP_SHORT_POOLED) {
-    sp_put_tag(L, out, (SpTag)(SP_TAG_SHORT_POOLED + number));
-  } else {
-    sp_put_numbered(L, out, SP_TAG_POOLED, number);
-  }
-}
 
 // A string is written in place the first time, since most never come again, and goes into the pool the second. This
 // writes nothing, and fails, where that takes the string itself on the stack.
@@ -80,13 +78,8 @@ SP_INLINE void sp_write_string(lua_State *L, SpDictionary *dictionary, SpBuffer 
   }
 }
 
-// Pushes a string of the `pool`, such as a layout's key.
-SP_INLINE void sp_push_pooled(lua_State *L, const SpDictionary *dictionary, const char *text) {
-  lua_rawgeti(L, dictionary->pool, (int)sp_map_get(&dictionary->pooled, sp_address_key(text)));
-}
-
-SP_INLINE const void *const *sp_layout_keys(const SpDictionary *dictionary, const SpLayout *layout) {
-  return SP_ITEMS(const void *, dictionary->layout_keys) + layout->first;
+SP_INLINE const SpLayoutKey *sp_layout_keys(const SpDictionary *dictionary, const SpLayout *layout) {
+  return SP_ITEMS(const SpLayoutKey, dictionary->layout_keys) + layout->first;
 }
 
 // A layout's hash starts at 0, and takes in each key.
@@ -106,9 +99,9 @@ SP_INLINE const SpLayout *sp_known_layout(const SpDictionary *dictionary, const 
   if (!layout || layout->count != count) {
     return NULL;
   }
-  const void *const *known = sp_layout_keys(dictionary, layout);
+  const SpLayoutKey *known = sp_layout_keys(dictionary, layout);
   for (uint32_t i = 0; i < count; i++) {
-    if (known[i] != keys[i]) {
+    if (known[i].address != keys[i]) {
       return NULL;
     }
   }

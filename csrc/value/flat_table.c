@@ -78,6 +78,15 @@ static uint32_t count_scalar_pairs(SpRawTable table) {
   return pairs;
 }
 
+SP_INLINE void write_scalar(SpWriter *writer, SpRaw value) {
+  if (sp_raw_is_string(value)) {
+    sp_write_raw_string(writer, sp_raw_string(value));
+  } else {
+    sp_buffer_commit(&writer->out,
+                     sp_spell_raw(writer, sp_buffer_reserve(writer->L, &writer->out, SP_MOST_SPELT), value));
+  }
+}
+
 static void write_pairs(SpWriter *writer, SpRawTable table, uint32_t pairs) {
   const uint8_t *nodes = sp_raw_nodes(table);
   bool has_lone_keys = sp_has_lone_keys(writer);
@@ -98,9 +107,9 @@ static void write_pairs(SpWriter *writer, SpRawTable table, uint32_t pairs) {
     if (has_lone_keys && sp_raw_is_string(key)) {
       sp_put_string(writer->L, &writer->out, sp_raw_text(sp_raw_string(key)), sp_raw_length(sp_raw_string(key)));
     } else {
-      sp_write_raw_scalar(writer, key);
+      write_scalar(writer, key);
     }
-    sp_write_raw_scalar(writer, value);
+    write_scalar(writer, value);
   }
 }
 

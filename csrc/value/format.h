@@ -60,41 +60,63 @@ SP_INLINE void sp_put_tag(lua_State *L, SpBuffer *out, SpTag tag) {
   *(uint8_t *)sp_buffer_extend(L, out, 1) = (uint8_t)tag;
 }
 
-SP_INLINE void sp_put_numbered(lua_State *L, SpBuffer *out, SpTag tag, uint64_t number) {
-  uint8_t *at = sp_buffer_reserve(L, out, 1 + SP_VARINT_MAX);
+// Each sp_spell_ function writes at most this many bytes at `at`, where the caller has made room, and returns their
+// end.
+enum { SP_MOST_SPELT = 1 + SP_VARINT_MAX };
+
+SP_INLINE uint8_t *sp_spell_numbered(uint8_t *at, SpTag tag, uint64_t number) {
   *at = (uint8_t)tag;
-  sp_buffer_commit(out, sp_put_varint(at + 1, number));
+  return sp_put_varint(at + 1, number);
+}
+
+// A number below `count` goes in the tag, from `first` on.
+SP_INLINE uint8_t *sp_spell_short(uint8_t *at, SpTag first, unsigned count, SpTag tag, uint64_t number) {
+  *at = (uint8_t)(first + number);
+  return number < count ? at + 1 : sp_spell_numbered(at, tag, number);
+}
+
+SP_INLINE uint8_t *sp_spell_shape(uint8_t *at, uint32_t shape) {
+  return sp_spell_short(at, SP_TAG_SHORT_SHAPED, SP_SHORT_SHAPES, SP_TAG_SHAPED, shape);
+}
+
+SP_INLINE uint8_t *sp_spell_integer(uint8_t *at, int64_t integer) {
+  *at = (uint8_t)(SP_TAG_SHORT_INTEGER + (uint64_t)integer);
+  return (uint64_t)integer < SP_SHORT_INTEGERS ? at + 1 : sp_spell_numbered(at, SP_TAG_INTEGER, sp_zigzag(integer));
+}
+
+SP_INLINE uint8_t *sp_spell_float(uint8_t *at, double number) {
+  *at = SP_TAG_FLOAT;
+  return sp_put_float(at + 1, number);
+}
+
+SP_INLINE void sp_put_numbered(lua_State *L, SpBuffer *out, SpTag tag, uint64_t number) {
+  sp_buffer_commit(out, sp_spell_numbered(sp_buffer_reserve(L, out, SP_MOST_SPELT), tag, number));
 }
 
 SP_INLINE void sp_put_shape(lua_State *L, SpBuffer *out, uint32_t shape) {
-  if (shape < SP_SHORT_SHAPES) {
-    sp_put_tag(L, out, (SpTag)(SP_TAG_SHORT_SHAPED + shape));
-  } else {
-    sp_put_numbered(L, out, SP_TAG_SHAPED, shape);
-  }
+  sp_buffer_commit(out, sp_spell_shape(sp_buffer_reserve(L, out, SP_MOST_SPELT), shape));
 }
 
 SP_INLINE void sp_put_integer(lua_State *L, SpBuffer *out, int64_t integer) {
-  if ((uint64_t)integer < SP_SHORT_INTEGERS) {
-    sp_put_tag(L, out, (SpTag)(SP_TAG_SHORT_INTEGER + integer));
-  } else {
-    sp_put_numbered(L, out, SP_TAG_INTEGER, sp_zigzag(integer));
-  }
+  sp_buffer_commit(out, sp_spell_integer(sp_buffer_reserve(L, out, SP_MOST_SPELT), integer));
+}
+
+SP_INLINE void sp_put_pooled(lua_State *L, SpBuffer *out, uint32_t number) {
+  uint8_t *at = sp_buffer_reserve(L, out, SP_MOST_SPELT);
+  sp_buffer_commit(out, sp_spell_short(at, SP_TAG_SHORT_POOLED, SP_SHORT_POOLED, SP_TAG_POOLED, number));
 }
 
 SP_INLINE void sp_put_string(lua_State *L, SpBuffer *out, const char *text, size_t length) {
-  if (length < SP_SHORT_STRINGS) {
-    sp_put_tag(L, out, (SpTag)(SP_TAG_SHORT_STRING + length));
-  } else {
-    sp_put_numbered(L, out, SP_TAG_STRING, length);
+  uint8_t *at = sp_buffer_reserve(L, out, SP_MOST_SPELT + length);
+  at = sp_spell_short(at, SP_TAG_SHORT_STRING, SP_SHORT_STRINGS, SP_TAG_STRING, length);
+  sp_buffer_commit(out, at + length);
+  if (length > 0) {
+    memcpy(at, text, length);
   }
-  sp_buffer_add(L, out, text, length);
 }
 
 SP_INLINE void sp_put_tagged_float(lua_State *L, SpBuffer *out, double number) {
-  uint8_t *at = sp_buffer_extend(L, out, 9);
-  *at = SP_TAG_FLOAT;
-  sp_put_float(at + 1, number);
+  sp_buffer_commit(out, sp_spell_float(sp_buffer_reserve(L, out, SP_MOST_SPELT), number));
 }
 
 static inline void sp_put_id(lua_State *L, SpBuffer *out, const SpScalar *id) {

@@ -19,30 +19,37 @@ typedef struct {
 
 typedef struct {
   SpWriter *writer;
-  int table, top;  // stack slots: the outermost table, and the last that was in use
-  bool is_resumed; // the outermost table has a frame already
-  uint32_t floor;  // how many frames lie under it
-  uint32_t room;   // how many levels may be open
+  int table, top;   // stack slots: the outermost table, and the last that was in use
+  bool is_resumed;  // the outermost table has a frame already
+  uint32_t floor;   // how many frames lie under it
+  const Level *end; // past the last level that may be open
   Level levels[MOST_LEVELS];
 } Run;
 
-// Which of the level's entries is written in that turn.
-SP_INLINE uint32_t entry_in_turn(const SpWriter *writer, const Level *level, uint32_t turn) {
-  return writer->options.sorted && level->layout ? writer->dictionary.layout_order.data[level->layout->first + turn]
-                                                 : turn;
+SP_INLINE const SpLayoutKey *keys_of(const SpWriter *writer, const Level *level) {
+  return sp_layout_keys(&writer->dictionary, level->layout);
 }
 
-SP_INLINE SpRawString key_of(const SpWriter *writer, const Level *level, uint32_t entry) {
-  return sp_layout_keys(&writer->dictionary, level->layout)[entry];
+SP_INLINE void push_key(const SpWriter *writer, const Level *level, uint32_t entry) {
+  lua_rawgeti(writer->L, writer->dictionary.pool, (int)keys_of(writer, level)[entry].pooled + 1);
 }
 
 // Pushes the value of an entry, from the table at `table`. An inherited field is found as sp_find_chain saw it.
 SP_INLINE void push_entry(const SpWriter *writer, const Level *level, int table, uint32_t entry) {
   if (level->layout) {
-    sp_push_pooled(writer->L, &writer->dictionary, sp_raw_text(key_of(writer, level, entry)));
+    push_key(writer, level, entry);
     lua_gettable(writer->L, table);
   } else {
     lua_rawgeti(writer->L, table, (int)entry + 1);
+  }
+}
+
+// Pops a table that is now known by its address.
+SP_INLINE void anchor(SpWriter *writer) {
+  if (writer->dictionary.anchors) {
+    sp_lazy_list_add(writer->L, &writer->anchors);
+  } else {
+    lua_pop(writer->L, 1);
   }
 }
 
@@ -57,7 +64,7 @@ static void gather(const SpWriter *writer, const Level *level, int table) {
   }
   for (uint32_t i = 0; i < level->count; i++) {
     if (level->layout) {
-      sp_push_pooled(L, &writer->dictionary, sp_raw_text(key_of(writer, level, i)));
+      push_key(writer, level, i);
       lua_pushvalue(L, -1);
       lua_gettable(L, table);
     } else {
@@ -86,7 +93,12 @@ static SpWriterFrame *open_frame(SpWriter *writer, const Level *level, int table
 static SP_APART SpProgress hand_over(const Run *run, const Level *last) {
   SpWriter *writer = run->writer;
   int table = run->table;
-  lua_settop(writer->L, run->top);
+  if (writer->dictionary.pool) {
+    lua_settop(writer->L, run->top + (int)(last - run->levels));
+    for (const Level *level = last; level > run->levels; level--) {
+      anchor(writer);
+    }
+  }
   writer->is_proved = false;
   for (const Level *level = run->levels; level <= last; level++) {
     bool has_frame = run->is_resumed && level == run->levels;
@@ -103,12 +115,15 @@ static SP_APART SpProgress hand_over(const Run *run, const Level *last) {
 }
 
 SP_INLINE SpScalar key_at_hand(const SpWriter *writer, const Level *level) {
-  return level->layout ? sp_raw_string_scalar(key_of(writer, level, entry_in_turn(writer, level, level->next)))
-                       : sp_integer_scalar(level->next + 1);
+  if (!level->layout) {
+    return sp_integer_scalar(level->next + 1);
+  }
+  const SpLayoutKey *keys = keys_of(writer, level);
+  return sp_raw_string_scalar(keys[keys[level->next].in_turn].address);
 }
 
-// Offers the client the table at `index`, which may be an object.
-static SpProgress write_object(const Run *run, const Level *holder, int index, SpRawTable table, const void *rule) {
+// Offers the client the table on top of the stack, which may be an object.
+SP_INLINE SpProgress write_object(const Run *run, const Level *holder, SpRawTable table, const void *rule) {
   SpWriter *writer = run->writer;
   bool may_be_weak = run->floor > 0 && sp_frame_at(writer, run->floor - 1)->source == SP_FROM_TYPED;
   if (!writer->client.write_known_object || (may_be_weak && holder == run->levels) ||
@@ -116,7 +131,7 @@ static SpProgress write_object(const Run *run, const Level *holder, int index, S
     return SP_DECLINED;
   }
   SpScalar key = run->floor > 0 ? sp_writer_key(writer, 0) : key_at_hand(writer, run->levels);
-  return writer->client.write_known_object(writer, index, table, &key, rule) ? SP_WRITTEN : SP_DECLINED;
+  return writer->client.write_known_object(writer, table, &key, rule) ? SP_WRITTEN : SP_DECLINED;
 }
 
 // Reads a small record or a sequence, and fails for any other table. A sequence's values are left where they are.
@@ -157,54 +172,77 @@ SP_INLINE bool read_entries(const SpWriter *writer, SpRawTable table, Level *lev
 }
 
 // NOLINTBEGIN(misc-no-recursion): it stops at MOST_LEVELS
-static SpProgress write_table(Run *run, Level *level, int index, SpRawTable table, const void *rule);
+static SpProgress write_plain_table(Run *run, Level *level, int index, SpRawTable table, const void *rule);
 
-// For a value that is no scalar, or a string that is new to the pool. `table` is the slot of the level's table; only a
-// writer that has a pool keeps them on the stack.
-SP_INLINE SpProgress write_other(Run *run, Level *level, int table, uint32_t entry, SpRaw value, const void *rule) {
+// For a table inside another, by a writer that has a pool. It pops the table, at `index`, if it writes all of it.
+SP_INLINE SpProgress write_pushed_table(Run *run, Level *holder, int index, SpRawTable table, const void *rule) {
+  SpWriter *writer = run->writer;
+  if (holder + 1 == run->end || sp_may_stand_in(&writer->categories, writer->L, index)) {
+    return SP_DECLINED;
+  }
+  bool may_be_plain = !sp_raw_metatable(table) && sp_keys_tell(writer);
+  SpProgress progress = may_be_plain ? write_plain_table(run, holder + 1, index, table, rule) : SP_DECLINED;
+  if (progress == SP_WRITTEN) {
+    anchor(writer);
+  }
+  return progress == SP_DECLINED ? write_object(run, holder, table, rule) : progress;
+}
+
+// For a value that sp_spell_raw has passed up. `table` is the slot of the level's table; only a writer that has a pool
+// keeps them on the stack. `rule` is read only for a table, and may be NULL.
+SP_INLINE SpProgress write_other(Run *run, Level *level, int table, uint32_t entry, SpRaw value,
+                                 const void *const *rule) {
   SpWriter *writer = run->writer;
   SpProgress progress = SP_DECLINED;
-  if (!writer->dictionary.pool) {
-    progress = sp_raw_is_table(value) ? write_table(run, level + 1, 0, sp_raw_table(value), rule) : SP_DECLINED;
-  } else if (sp_raw_is_table(value)) {
-    int index = run->top + 1 + (int)(level - run->levels);
-    push_entry(writer, level, table, entry);
-    progress = write_table(run, level + 1, index, sp_raw_table(value), rule);
-    if (progress == SP_WRITTEN) {
-      lua_settop(writer->L, index - 1);
+  if (sp_raw_is_string(value)) {
+    if (!sp_write_raw_string(writer, sp_raw_string(value))) {
+      push_entry(writer, level, table, entry);
+      sp_write_unpooled(writer->L, &writer->dictionary, &writer->out, lua_gettop(writer->L));
+      lua_pop(writer->L, 1);
     }
-  } else if (sp_raw_is_string(value)) {
+    return SP_WRITTEN;
+  }
+  if (sp_raw_is_table(value) && writer->dictionary.pool) {
     push_entry(writer, level, table, entry);
-    sp_write_unpooled(writer->L, &writer->dictionary, &writer->out, lua_gettop(writer->L));
-    lua_pop(writer->L, 1);
-    progress = SP_WRITTEN;
+    int index = run->top + 1 + (int)(level - run->levels);
+    progress = write_pushed_table(run, level, index, sp_raw_table(value), rule ? *rule : NULL);
+  } else if (sp_raw_is_table(value) && level + 1 != run->end && !sp_raw_metatable(sp_raw_table(value))) {
+    progress = write_plain_table(run, level + 1, 0, sp_raw_table(value), NULL);
   }
   return progress == SP_DECLINED ? hand_over(run, level) : progress;
 }
 
-// Fills in what each value is declared as, and returns whether any is.
-SP_INLINE bool prove(SpWriter *writer, const void *rule, const Level *level, const SpRaw *values, uint32_t count,
-                     const void **rules) {
-  if (rule && writer->is_proved) {
-    writer->is_proved = writer->client.prove(writer, rule, level->layout, level->count, values, count, rules);
+// Returns `rules`, with what each table among the values is declared as; or NULL if there is nothing to prove.
+SP_INLINE const void **prove(SpWriter *writer, const void *rule, const Level *level, const SpRaw *values,
+                             const void **rules) {
+  if (!rule || !writer->is_proved) {
+    return NULL;
   }
-  return rule && writer->is_proved;
+  writer->is_proved = writer->client.prove(writer->client.prover, rule, level->layout, level->count, values, rules);
+  return writer->is_proved ? rules : NULL;
 }
 
 SP_INLINE SpProgress write_record(Run *run, Level *level, int index, const SpRaw *values, const void *rule,
                                   const void **rules) {
   SpWriter *writer = run->writer;
-  bool has_rules = prove(writer, rule, level, values, level->count, rules);
-  sp_put_shape(writer->L, &writer->out, level->layout->shape);
+  const SpLayoutKey *keys = keys_of(writer, level);
+  size_t room = ((size_t)level->count + 1) * SP_MOST_SPELT;
+  rules = prove(writer, rule, level, values, rules);
+  uint8_t *at = sp_spell_shape(sp_buffer_reserve(writer->L, &writer->out, room), level->layout->shape);
   for (uint32_t turn = 0, count = level->count; turn < count; turn++) {
-    uint32_t entry = entry_in_turn(writer, level, turn);
-    if (!sp_write_raw_scalar(writer, values[entry])) {
+    uint32_t entry = keys[turn].in_turn;
+    uint8_t *end = sp_spell_raw(writer, at, values[entry]);
+    if (!end) {
+      sp_buffer_commit(&writer->out, at);
       level->next = turn;
-      if (write_other(run, level, index, entry, values[entry], has_rules ? rules[entry] : NULL) != SP_WRITTEN) {
+      if (write_other(run, level, index, entry, values[entry], rules ? &rules[entry] : NULL) != SP_WRITTEN) {
         return SP_HANDED_OVER;
       }
+      end = sp_buffer_reserve(writer->L, &writer->out, room);
     }
+    at = end;
   }
+  sp_buffer_commit(&writer->out, at);
   return SP_WRITTEN;
 }
 
@@ -232,10 +270,7 @@ static SpProgress write_items(Run *run, Level *level, int index, SpRawTable tabl
   for (uint32_t i = first, count = level->count; i < count; i++) {
     SpRaw value = sp_raw_item(array, i);
     const void *inner = NULL;
-    if (rule) {
-      SpRaw item = value;
-      inner = prove(writer, rule, level, &item, 1, &inner) ? inner : NULL;
-    }
+    bool has_rule = rule && prove(writer, rule, level, (SpRaw[]){value}, &inner);
     if (count - i > SP_RAW_LOOKAHEAD) {
       if (sp_raw_is_table(value) && !sp_raw_metatable(sp_raw_table(value))) {
         sp_raw_prefetch_ahead(array, i);
@@ -244,11 +279,12 @@ static SpProgress write_items(Run *run, Level *level, int index, SpRawTable tabl
         sp_raw_prefetch_value(sp_raw_item(array, i + SP_RAW_LOOKAHEAD));
       }
     }
-    if (!sp_write_raw_scalar(writer, value)) {
-      level->next = i;
-      if (write_other(run, level, index, i, value, inner) != SP_WRITTEN) {
-        return SP_HANDED_OVER;
-      }
+    uint8_t *end = sp_spell_raw(writer, sp_buffer_reserve(writer->L, &writer->out, SP_MOST_SPELT), value);
+    level->next = i;
+    if (end) {
+      sp_buffer_commit(&writer->out, end);
+    } else if (write_other(run, level, index, i, value, has_rule ? &inner : NULL) != SP_WRITTEN) {
+      return SP_HANDED_OVER;
     }
   }
   return SP_WRITTEN;
@@ -267,29 +303,19 @@ SP_INLINE SpProgress write_entries(Run *run, Level *level, int index, SpRawTable
     return SP_WRITTEN;
   }
   if (level->count == 0) {
-    prove(writer, rule, level, NULL, 0, rules);
+    prove(writer, rule, level, NULL, rules);
   }
   sp_put_numbered(writer->L, &writer->out, SP_TAG_ARRAY, level->count);
   return write_items(run, level, index, table, 0, rule);
 }
 
-static SpProgress write_table(Run *run, Level *level, int index, SpRawTable table, const void *rule) {
+// For a table with no metatable. It declines one that may be an object, or that it has met before.
+static SpProgress write_plain_table(Run *run, Level *level, int index, SpRawTable table, const void *rule) {
   SpWriter *writer = run->writer;
-  lua_State *L = writer->L;
   SpRaw values[SP_MAX_GATHERED];
-  if (level == run->levels + run->room || sp_may_stand_in(&writer->categories, L, index)) {
+  if (!read_entries(writer, table, level, values) || (level->layout && level->layout->is_marked) ||
+      sp_sight(writer->L, &writer->sightings, table, (uint32_t)writer->out.size) > 0) {
     return SP_DECLINED;
-  }
-  if (sp_raw_metatable(table) || !sp_keys_tell(writer) || !read_entries(writer, table, level, values) ||
-      (level->layout && level->layout->is_marked)) {
-    return level > run->levels ? write_object(run, level - 1, index, table, rule) : SP_DECLINED;
-  }
-  if (sp_sight(L, &writer->sightings, table, (uint32_t)writer->out.size) > 0) {
-    return SP_DECLINED;
-  }
-  if (writer->dictionary.anchors) {
-    lua_pushvalue(L, index);
-    sp_lazy_list_add(L, &writer->anchors);
   }
   SpProgress progress = write_entries(run, level, index, table, values, rule);
   sp_check_size(writer);
@@ -307,7 +333,7 @@ SP_INLINE bool start(Run *run, SpWriter *writer, int table, bool is_resumed) {
     return false;
   }
   uint32_t allowed = writer->options.limits.depth - run->floor;
-  run->room = allowed < MOST_LEVELS ? allowed : MOST_LEVELS;
+  run->end = run->levels + (allowed < MOST_LEVELS ? allowed : MOST_LEVELS);
   return !writer->dictionary.pool || run->top < writer->stack_room || lua_checkstack(writer->L, 2 * MOST_LEVELS);
 }
 
@@ -320,10 +346,16 @@ SP_INLINE const void *take_rule(SpWriter *writer) {
 SpProgress sp_begin_in_place(SpWriter *writer, int index) {
   Run run;
   SpRawTable table = lua_topointer(writer->L, index);
-  if (sp_raw_metatable(table) || !start(&run, writer, index, false)) {
+  if (sp_raw_metatable(table) || !sp_keys_tell(writer) || sp_may_stand_in(&writer->categories, writer->L, index) ||
+      !start(&run, writer, index, false)) {
     return SP_DECLINED;
   }
-  return write_table(&run, run.levels, index, table, NULL);
+  SpProgress progress = write_plain_table(&run, run.levels, index, table, NULL);
+  if (progress != SP_DECLINED && writer->dictionary.anchors) {
+    lua_pushvalue(writer->L, index);
+    anchor(writer);
+  }
+  return progress;
 }
 
 SpProgress sp_open_in_place(SpWriter *writer, int index, bool copy) {

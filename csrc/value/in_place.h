@@ -26,29 +26,23 @@ bool sp_resume_in_place(SpWriter *writer, SpWriterFrame *frame);
 bool sp_write_raw_numbers(SpWriter *writer, SpRawTable table, uint32_t count);
 bool sp_write_flat_table(SpWriter *writer, SpRawTable table);
 
-// Writes the value if it is a scalar, unless it is a string that must be on the stack for that.
-SP_INLINE bool sp_write_raw_scalar(SpWriter *writer, SpRaw value) {
-  lua_State *L = writer->L;
+// Spells a number or a boolean; NULL for any other value.
+SP_INLINE uint8_t *sp_spell_raw(const SpWriter *writer, uint8_t *at, SpRaw value) {
   int64_t integer;
   if (sp_raw_is_number(value)) {
-    if (sp_raw_is_integer(value, &integer)) {
-      sp_put_integer(L, &writer->out, integer);
-    } else {
-      sp_write_float(writer, sp_raw_float(value));
-    }
-    return true;
+    return sp_raw_is_integer(value, &integer) ? sp_spell_integer(at, integer)
+                                              : sp_spell_float(at, sp_float_to_write(writer, sp_raw_float(value)));
   }
-  if (sp_raw_is_string(value)) {
-    SpRawString string = sp_raw_string(value);
-    bool is_written = sp_write_text(L, &writer->dictionary, &writer->out, sp_raw_text(string), sp_raw_length(string));
-    sp_check_size(writer);
-    return is_written;
-  }
-  if (sp_raw_is_boolean(value)) {
-    sp_put_tag(L, &writer->out, sp_raw_is_true(value) ? SP_TAG_TRUE : SP_TAG_FALSE);
-    return true;
-  }
-  return false;
+  *at = sp_raw_is_true(value) ? SP_TAG_TRUE : SP_TAG_FALSE;
+  return sp_raw_is_boolean(value) ? at + 1 : NULL;
+}
+
+// It fails, and writes nothing, if the string must be on the stack for that.
+SP_INLINE bool sp_write_raw_string(SpWriter *writer, SpRawString string) {
+  bool is_written =
+      sp_write_text(writer->L, &writer->dictionary, &writer->out, sp_raw_text(string), sp_raw_length(string));
+  sp_check_size(writer);
+  return is_written;
 }
 
 #endif

@@ -229,7 +229,7 @@ SP_INLINE bool begin_value(SpWriter *writer, int index, int type) {
     if (sp_to_integer(L, index, &integer)) {
       sp_put_integer(L, &writer->out, integer);
     } else {
-      sp_write_float(writer, lua_tonumber(L, index));
+      sp_put_tagged_float(L, &writer->out, sp_float_to_write(writer, lua_tonumber(L, index)));
     }
   } else if (type == LUA_TSTRING) {
     sp_write_string(L, &writer->dictionary, &writer->out, index);

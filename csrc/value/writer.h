@@ -23,11 +23,14 @@ typedef struct {
   void (*say_subject)(const SpWriter *writer, SpMessage *message);
   // These two are called while tables are read in place, so they must run neither game code nor the collector. A `rule`
   // is what the client declares a value to be, or NULL; the writer only passes it on.
-  // As write_object, but it may leave any object to that. `key` is the record's, under which the table lies.
-  bool (*write_known_object)(SpWriter *writer, int index, SpRawTable table, const SpScalar *key, const void *rule);
-  // Whether `count` values, of a table that has `length`, follow its rule. It gives the rule for each in `inner`.
-  bool (*prove)(SpWriter *writer, const void *rule, const SpLayout *layout, uint32_t length, const SpRaw *values,
-                uint32_t count, const void **inner);
+  // As write_object, for the table on top of the stack, which it pops if it writes it. It may leave any object to
+  // write_object. `key` is the record's, under which the table lies.
+  bool (*write_known_object)(SpWriter *writer, SpRawTable table, const SpScalar *key, const void *rule);
+  // Whether a table of `length` entries follows its rule, as far as `values` go. Those are all of a record's; or, with
+  // no layout, one item if there is any. It gives the rule for each that is a table in `inner`.
+  bool (*prove)(void *prover, const void *rule, const SpLayout *layout, uint32_t length, const SpRaw *values,
+                const void **inner);
+  void *prover;
 } SpWriterClient;
 
 // Some of an object's fields, read in place.

@@ -20,7 +20,7 @@ typedef struct {
   int table, base;
   uint32_t next, count;
   union {
-    uint32_t order;      // SP_FROM_STACK: its layout's place in `layout_order`, plus one; 0 for a sequence
+    uint32_t order;      // SP_FROM_STACK: its layout's place in `layout_keys`, plus one; 0 for a sequence
     uint32_t keyless;    // SP_FROM_LISTING: how many entries, at the start, need no key written
     uint32_t pairs_at;   // SP_FROM_SEQUENCE and SP_FROM_PAIRS: where the pair count goes; 0 if there is none
     SpCategory category; // SP_FROM_TYPED
@@ -43,7 +43,7 @@ SP_INLINE SpWriterFrame *sp_frame_at(const SpWriter *writer, uint32_t depth) {
 // The slot of the gathered key that is written in turn `turn`; its value is in the next.
 SP_INLINE int sp_gathered_key(const SpWriter *writer, const SpWriterFrame *frame, uint32_t turn) {
   if (writer->options.sorted && frame->order > 0) {
-    turn = writer->dictionary.layout_order.data[frame->order - 1 + turn];
+    turn = SP_ITEMS(SpLayoutKey, writer->dictionary.layout_keys)[frame->order - 1 + turn].in_turn;
   }
   return frame->base + 1 + 2 * (int)turn;
 }
@@ -83,8 +83,8 @@ SP_INLINE void sp_check_size(const SpWriter *writer) {
   }
 }
 
-SP_INLINE void sp_write_float(SpWriter *writer, double number) {
-  sp_put_tagged_float(writer->L, &writer->out, writer->options.canonical ? sp_canonical(number) : number);
+SP_INLINE double sp_float_to_write(const SpWriter *writer, double number) {
+  return isnan(number) && writer->options.canonical ? sp_canonical(number) : number;
 }
 
 // Whether the keys of a table with no metatable show that it is no object.

@@ -17,7 +17,8 @@ static void write_resources(SpWalk *walk, lua_State *L, int own_kinds) {
     lua_pushvalue(L, resource);
     lua_rawseti(L, own_kinds, i);
     int value = sp_push_field(L, resource, "value");
-    sp_hold_object(walk, builder->record, value, (SpClass){0});
+    lua_pushvalue(L, value);
+    sp_hold_object(walk, builder->record, (SpClass){0});
     sp_write_resource_record(walk, value, resource);
   }
 }
@@ -145,12 +146,6 @@ static void release_walk(void *task) {
   sp_proofs_free(&walk->proofs);
 }
 
-static bool prove(SpWriter *writer, const void *rule, const SpLayout *layout, uint32_t length, const SpRaw *values,
-                  uint32_t count, const void **inner) {
-  SpWalk *walk = sp_builder_of(writer);
-  return sp_prove_table(writer->L, &walk->proofs, &writer->dictionary, rule, layout, length, values, count, inner);
-}
-
 static void open_walk(SpWalk *walk, lua_State *L) {
   SpBuilder *builder = &walk->builder;
   SpWriter *writer = &builder->writer;
@@ -193,7 +188,9 @@ static void open_walk(SpWalk *walk, lua_State *L) {
     lua_newtable(L); // now, since making a table may run the collector
     lua_replace(L, walk->linked.slot);
     writer->client.write_known_object = sp_write_known_object;
-    writer->client.prove = prove;
+    writer->client.prove = sp_prove_table;
+    writer->client.prover = &walk->proofs;
+    walk->proofs.writer = writer;
     sp_finder_read_in_place(finder);
   }
   walk->revisits = sp_lazy_list(L);

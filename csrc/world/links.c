@@ -10,17 +10,25 @@ typedef struct {
   bool includes, is_ref;
 } PendingLink;
 
-void sp_hold_object(SpWalk *walk, uint32_t number, int index, SpClass class) {
-  lua_State *L = walk->builder.writer.L;
+SP_INLINE void hold_object(SpWalk *walk, uint32_t number, SpClass class) {
   sp_entry(walk->builder.image, number)->flags = class.inert ? SP_ENTRY_INERT : 0;
-  lua_pushvalue(L, index);
-  lua_rawseti(L, walk->finder.objects, (int)number + 1);
+  lua_rawseti(walk->builder.writer.L, walk->finder.objects, (int)number + 1);
+}
+
+void sp_hold_object(SpWalk *walk, uint32_t number, SpClass class) {
+  hold_object(walk, number, class);
+}
+
+// Pops the object.
+SP_INLINE uint32_t queue_object(SpWalk *walk, SpClass class) {
+  uint32_t number = sp_add_object(&walk->builder, class.kind, (SpScalar){.type = SP_NONE});
+  hold_object(walk, number, class);
+  return number;
 }
 
 uint32_t sp_queue_object(SpWalk *walk, int index, SpClass class) {
-  uint32_t number = sp_add_object(&walk->builder, class.kind, (SpScalar){.type = SP_NONE});
-  sp_hold_object(walk, number, index, class);
-  return number;
+  lua_pushvalue(walk->builder.writer.L, index);
+  return queue_object(walk, class);
 }
 
 static SP_APART void refuse_second_owner(SpWalk *walk, uint32_t child) {
@@ -164,25 +172,25 @@ bool sp_write_object(SpWriter *writer, int index, const void *metatable) {
   return true;
 }
 
-// Adds the object as a child and returns its entry, unless the walk has met it before.
-SP_INLINE uint32_t claim_known(SpWalk *walk, int index, SpRawTable table, SpClass class) {
+// Pops the object, adds it as a child and returns its entry; unless the walk has met it before.
+SP_INLINE uint32_t claim_known(SpWalk *walk, SpRawTable table, SpClass class) {
   uint32_t number = sp_sight(walk->builder.writer.L, &walk->entries, table, sp_entry_count(walk->builder.image)) - 1;
   if (number != SP_NO_ENTRY) {
     return SP_NO_ENTRY;
   }
-  number = sp_queue_object(walk, index, class);
+  number = queue_object(walk, class);
   sp_entry(walk->builder.image, number)->parent = walk->builder.record + 1;
   return number;
 }
 
-bool sp_write_known_object(SpWriter *writer, int index, SpRawTable table, const SpScalar *key, const void *rule) {
+bool sp_write_known_object(SpWriter *writer, SpRawTable table, const SpScalar *key, const void *rule) {
   SpWalk *walk = sp_builder_of(writer);
   SpClass class;
-  if (walk->record_kind->is_weak || !sp_classify_in_place(&walk->finder, index, table, &class)) {
+  if (walk->record_kind->is_weak || !sp_classify_in_place(&walk->finder, table, &class)) {
     return false;
   }
   if (walk->in_objects && sp_has_key(&walk->record_kind->owning_keys, key) && sp_is_walked(walk, class)) {
-    uint32_t child = claim_known(walk, index, table, class);
+    uint32_t child = claim_known(walk, table, class);
     if (child == SP_NO_ENTRY) {
       return false;
     }
@@ -190,7 +198,6 @@ bool sp_write_known_object(SpWriter *writer, int index, SpRawTable table, const 
   } else if (walk->includes_all || walk->included) {
     return false;
   } else {
-    lua_pushvalue(writer->L, index);
     put_pending(walk, (PendingLink){.class = class});
   }
   if (rule && !sp_prove_link(rule, sp_kind_numbered(&walk->finder, class.kind))) {
@@ -286,7 +293,8 @@ void sp_resolve_links(SpWalk *walk) {
       target = sp_find_entry(walk, lua_gettop(L));
       if (target == SP_NO_ENTRY) {
         target = sp_add_entry(L, image, links[i].class.kind, (SpScalar){.type = SP_NONE});
-        sp_hold_object(walk, target, lua_gettop(L), links[i].class);
+        lua_pushvalue(L, -1);
+        sp_hold_object(walk, target, links[i].class);
         sp_entry(image, target)->flags |= links[i].is_ref ? SP_ENTRY_REF : 0;
       }
       lua_pop(L, 1);

@@ -46,13 +46,14 @@ SP_INLINE uint32_t sp_find_entry(SpWalk *walk, int index) {
 // Whether a record of that many fields gets a shape. Wide ones stop when their keys have come in too many orders.
 SP_INLINE bool sp_may_be_shaped(const SpWalk *walk, uint32_t count) {
   enum { MOST_LAYOUT_KEYS = 1 << 16 };
-  return count <= SP_MAX_GATHERED ||
-         (count <= SP_MAX_FIELDS && walk->builder.writer.dictionary.layout_order.size < MOST_LAYOUT_KEYS);
+  uint32_t known = SP_COUNT(SpLayoutKey, walk->builder.writer.dictionary.layout_keys);
+  return count <= SP_MAX_GATHERED || (count <= SP_MAX_FIELDS && known < MOST_LAYOUT_KEYS);
 }
 
 // links.c
 
-void sp_hold_object(SpWalk *walk, uint32_t number, int index, SpClass class);
+// Pops the object of an entry.
+void sp_hold_object(SpWalk *walk, uint32_t number, SpClass class);
 uint32_t sp_queue_object(SpWalk *walk, int index, SpClass class);
 bool sp_is_object(SpWalk *walk, int index, SpClass *class);
 // Whether a load could make it again, and it is not what is left of an object that is in a stash.
@@ -64,7 +65,7 @@ bool sp_write_object(SpWriter *writer, int index, const void *metatable);
 bool sp_is_any_object(SpWriter *writer, int index);
 void sp_write_ref_as_it_is(SpWriter *writer, int id);
 void sp_note_met_again(SpWriter *writer, int index, uint32_t offset);
-bool sp_write_known_object(SpWriter *writer, int index, SpRawTable table, const SpScalar *key, const void *rule);
+bool sp_write_known_object(SpWriter *writer, SpRawTable table, const SpScalar *key, const void *rule);
 // Claims the children in `revisits`.
 void sp_revisit_tables(SpWalk *walk);
 // Queues the objects that only links have led to so far, and says whether there are any.

@@ -58,6 +58,35 @@ describe("the fast path", function()
     assert.matches("list[45].bag[2].item", message, 1, true)
   end)
 
+  it("holds each table that it has written, so that no new one can be taken for it", function()
+    local world, Typed, written, freed = savepoint.world(), {}, setmetatable({}, { __mode = "k" }), 0
+    local function watched(contents)
+      written[contents] = true
+      return contents
+    end
+    local function count()
+      collectgarbage()
+      local alive = 0
+      for _ in pairs(written) do
+        alive = alive + 1
+      end
+      return alive
+    end
+    world:type("Typed", { metatable = Typed })
+    for id = 1, 10 do
+      world:add({
+        save_id = id,
+        get_save_data = function()
+          freed = freed + 5 * (id - 1) - count()
+          -- The typed value stops the fast path while two tables are open.
+          return { watched({}), watched({ watched({ setmetatable({}, Typed), watched({}) }) }), watched({}) }
+        end,
+      })
+    end
+    assert(world:encode())
+    assert.are.equal(0, freed)
+  end)
+
   it("sees what the API sees when hooks, encoders and the collector resize the tables being walked", function()
     -- A new process has a small heap, so the collector gets round it many times in one save.
     local output, status = helpers.run_lua([[

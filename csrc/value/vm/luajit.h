@@ -12,6 +12,7 @@ enum {
   SP_RAW_FALSE = 0x1FFFE,
   SP_RAW_TRUE = 0x1FFFD,
   SP_RAW_STRING = 0x1FFFB,
+  SP_RAW_FUNCTION = 0x1FFF7,
   SP_RAW_TABLE = 0x1FFF4,
   SP_RAW_INTEGER = 0x1FFF2 // only in builds with two number types, as on ARM; all below it are floats
 };
@@ -80,6 +81,10 @@ SP_INLINE size_t sp_raw_length(SpRawString string) {
 
 SP_INLINE uint32_t sp_raw_hash(SpRawString string) {
   return sp_peek_32(string - SP_STRING_TEXT + SP_STRING_ID);
+}
+
+SP_INLINE bool sp_raw_is_function(SpRaw value) {
+  return value >> SP_RAW_TAG_SHIFT == SP_RAW_FUNCTION;
 }
 
 SP_INLINE bool sp_raw_is_table(SpRaw value) {

@@ -66,6 +66,10 @@ SP_INLINE SpRawString sp_raw_string(SpRaw value) {
   return sp_to_address(value.bits);
 }
 
+SP_INLINE bool sp_raw_is_function(SpRaw value) {
+  return (value.tag & 0x0F) == LUA_TFUNCTION;
+}
+
 SP_INLINE bool sp_raw_is_table(SpRaw value) {
   return value.tag == SP_RAW_TABLE;
 }

@@ -68,7 +68,7 @@ static bool is_same(lua_State *L, SpRaw value, int index) {
   int type = lua_type(L, index);
   if (sp_raw_is_nil(value) != (type == LUA_TNIL) || sp_raw_is_boolean(value) != (type == LUA_TBOOLEAN) ||
       sp_raw_is_number(value) != (type == LUA_TNUMBER) || sp_raw_is_string(value) != (type == LUA_TSTRING) ||
-      sp_raw_is_table(value) != (type == LUA_TTABLE)) {
+      sp_raw_is_table(value) != (type == LUA_TTABLE) || sp_raw_is_function(value) != (type == LUA_TFUNCTION)) {
     return false;
   }
   if (type == LUA_TSTRING) {

@@ -1,7 +1,7 @@
 // Reads Lua's tables in place, with no call to its API. This file picks the layout, and each layout gives:
 //
-//   values   sp_raw_is_nil, _boolean, _true, _number, _integer, _string, _interned and _table; then sp_raw_float,
-//            sp_raw_string or sp_raw_table. sp_raw_address is only for prefetching.
+//   values   sp_raw_is_nil, _boolean, _true, _number, _integer, _string, _interned, _function and _table; then
+//            sp_raw_float, sp_raw_string or sp_raw_table. sp_raw_address is only for prefetching.
 //   strings  sp_raw_text, sp_raw_length, and for one that is interned sp_raw_hash
 //   arrays   sp_raw_array_size, sp_raw_array, sp_raw_item (from 0, for the key 1), sp_raw_has_slot_zero
 //   nodes    sp_raw_node_count, sp_raw_nodes, sp_raw_node_key, sp_raw_node_value, sp_raw_next_node
@@ -96,29 +96,35 @@ SP_INLINE void sp_raw_prefetch(const uint8_t *address, size_t offset) {
   sp_prefetch(sp_to_address((uintptr_t)address + offset));
 }
 
+// Asks for a table's header, or a string's and the start of its text.
 SP_INLINE void sp_raw_prefetch_value(SpRaw value) {
   if (sp_raw_is_table(value) || sp_raw_is_string(value)) {
-    sp_raw_prefetch(sp_raw_address(value), 8);
-    sp_raw_prefetch(sp_raw_address(value), 56);
+    sp_raw_prefetch(sp_raw_address(value), 16);
+    sp_raw_prefetch(sp_raw_address(value), SP_TABLE_BYTES - 12);
   }
 }
 
 // This one reads the table.
 SP_INLINE void sp_raw_prefetch_entries(SpRawTable table) {
   size_t size = (size_t)sp_raw_node_count(table) * SP_NODE_BYTES;
-  for (size_t offset = 0; offset < size + 56 && offset < 512; offset += 64) {
-    sp_raw_prefetch(size > 0 ? sp_raw_nodes(table) : sp_raw_array(table), offset);
+  if (size == 0) {
+    sp_raw_prefetch(sp_raw_array(table), 8);
+    return;
   }
+  for (size_t offset = 0; offset < size && offset < 512; offset += 64) {
+    sp_raw_prefetch(sp_raw_nodes(table), offset);
+  }
+  sp_raw_prefetch(sp_raw_nodes(table), size - 1);
 }
 
-// Asks for the tables and strings in a table; or, `deeper`, for those tables' entries.
+// Asks for the tables and strings in a table; or, `deeper`, for the entries of those that look like no objects.
 SP_INLINE void sp_raw_prefetch_inner(SpRawTable table, bool deeper) {
   const uint8_t *nodes = sp_raw_nodes(table);
   for (uint32_t i = 0, count = sp_raw_node_count(table); i < count && i < 16; i++) {
     SpRaw value = sp_raw_node_value(sp_raw_node(nodes, i));
     if (!deeper) {
       sp_raw_prefetch_value(value);
-    } else if (sp_raw_is_table(value)) {
+    } else if (sp_raw_is_table(value) && !sp_raw_metatable(sp_raw_table(value))) {
       sp_raw_prefetch_entries(sp_raw_table(value));
     }
   }
