@@ -142,6 +142,7 @@ build = {
         "csrc/world/apply.c",
         "csrc/world/capture.c",
         "csrc/world/data.c",
+        "csrc/world/entry_loop.c",
         "csrc/world/fields_in_place.c",
         "csrc/world/links.c",
         "csrc/world/record_reader.c",

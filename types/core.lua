@@ -66,6 +66,7 @@ local core = {}
 ---@field ids fun(self, entries: integer[]?, first: integer?, last: integer?, found: savepoint.Id[]?): savepoint.Id[]
 ---@field parent fun(self, entry: integer): integer?
 ---@field kind fun(self, entry: integer): integer Its place in `kind_names`; 0 for none.
+---@field kind_and_parent fun(self, entry: integer): integer, integer Both in one call, with 0 for no parent.
 ---@field kind_names fun(self): string[]
 ---@field order fun(self): integer[] The objects, parents first.
 ---@field roots fun(self): integer[]

@@ -69,6 +69,13 @@ static int kind(lua_State *L) {
   return 1;
 }
 
+static int kind_and_parent(lua_State *L) {
+  const SpEntry *entry = sp_entry(sp_to_box(L, IMAGE), sp_to_entry(L, ARGUMENT));
+  sp_push_integer(L, entry->kind);
+  sp_push_integer(L, entry->parent);
+  return 2;
+}
+
 static int kind_names(lua_State *L) {
   const SpImage *image = sp_to_box(L, IMAGE);
   lua_createtable(L, (int)sp_id_count(&image->kind_names) - 1, 0);
@@ -147,6 +154,7 @@ const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},
                                      {"ids", ids},
                                      {"parent", parent},
                                      {"kind", kind},
+                                     {"kind_and_parent", kind_and_parent},
                                      {"kind_names", kind_names},
                                      {"order", order},
                                      {"roots", roots},

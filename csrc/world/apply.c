@@ -1,148 +1,62 @@
-// The loops of a load that touch every object. Each takes a view, a list of its entries, and the first and last
-// positions in that list to do now, so a load can pause between any two records.
-#include "identity/identity.h"
+// The loops of a load that touch every object.
 #include "world/all_fields.h"
+#include "world/entry_loop.h"
 #include "world/world.h"
 
-enum { VIEW = 1, ENTRIES, FIRST, LAST, REST };
-
 // A record with more keys than this is a collection, which a hook will not copy into its object.
-enum { MOST_PRESIZED = 64, CACHED_METATABLES = 32, CACHED_KINDS = 32 };
+enum { MOST_PRESIZED = 64 };
 
-typedef struct {
-  const void *address;
-  bool inert, has_newindex;
-} Metatable;
-
-typedef struct {
-  bool is_known, has_key, refills;
-} KnownKind;
-
-typedef struct {
-  lua_State *L;
-  SpImage *image;
-  int objects, kinds, own_kinds; // stack slots: three lists of the view,
-  int key, kind, from_kind;      // a key, the kind at hand and what that has under the key,
-  int object;                    // and the object at hand
-  int position, last;
-  uint32_t entry, kind_number;
-  uint32_t own_kinds_end;    // no later entry has a kind of its own
-  bool kind_has_it, refills; // the second: its objects take all of their fields at once
-  KnownKind known_kinds[CACHED_KINDS];
-  Metatable *metatable; // the object's
-  Metatable cache[CACHED_METATABLES + 1];
-} Loop;
-
-static void open_loop(Loop *loop, lua_State *L, int key) {
-  luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
-  *loop = (Loop){.L = L, .image = sp_view_image(L, VIEW), .key = key, .kind_number = UINT32_MAX};
-  loop->position = (int)lua_tointeger(L, FIRST) - 1;
-  loop->last = (int)lua_tointeger(L, LAST);
-  loop->objects = sp_push_field(L, VIEW, "objects");
-  loop->kinds = sp_push_field(L, VIEW, "kinds");
-  loop->own_kinds = sp_push_field(L, VIEW, "own_kinds");
-  // Mostly the resources are the only ones.
-  loop->own_kinds_end = loop->image->resource_count;
-  for (lua_pushnil(L); loop->own_kinds_end < UINT32_MAX && lua_next(L, loop->own_kinds); lua_pop(L, 1)) {
-    loop->own_kinds_end = sp_to_entry(L, -2) < loop->own_kinds_end ? loop->own_kinds_end : UINT32_MAX;
-  }
-  loop->kind = loop->own_kinds + 1;
-  loop->from_kind = loop->kind + 1;
-  loop->object = loop->from_kind + 1;
-}
-
-static SP_APART void find_kind(Loop *loop) {
-  lua_State *L = loop->L;
-  lua_settop(L, loop->own_kinds);
-  loop->kind_number = UINT32_MAX;
-  if (loop->entry >= loop->own_kinds_end || sp_rawgeti(L, loop->own_kinds, loop->entry + 1) == LUA_TNIL) {
-    lua_settop(L, loop->own_kinds);
-    loop->kind_number = sp_entry(loop->image, loop->entry)->kind;
-    lua_rawgeti(L, loop->kinds, (int)loop->kind_number);
-  }
-  KnownKind unlisted = {0};
-  KnownKind *known = loop->kind_number < CACHED_KINDS ? &loop->known_kinds[loop->kind_number] : &unlisted;
-  if (known->is_known && !known->has_key) {
-    lua_pushnil(L);
-  } else {
-    lua_pushvalue(L, loop->key);
-    known->has_key = sp_rawget(L, loop->kind) != LUA_TNIL;
-  }
-  if (!known->is_known) {
-    const SpKind *compiled = sp_to_kind(L, loop->kind);
-    known->is_known = true;
-    known->refills = compiled->all_fields && !compiled->asks_to_skip;
-  }
-  loop->refills = known->refills;
-  loop->kind_has_it = known->has_key;
-}
-
-// Moves on to the next entry, and leaves the stack with its kind.
-SP_INLINE bool next_entry(Loop *loop) {
-  lua_State *L = loop->L;
-  if (++loop->position > loop->last) {
+// Whether it shows, in place, that the next object is of no interest to find_hooks.
+SP_INLINE bool is_next_passed(const SpEntryLoop *loop, SpRawString name, bool collects) {
+  uint32_t entry = sp_entry_ahead(loop, 1);
+  if (entry == SP_NO_ENTRY || entry < loop->own_kinds_end || sp_entry(loop->image, entry)->kind >= SP_CACHED_KINDS) {
     return false;
   }
-  lua_rawgeti(L, ENTRIES, loop->position);
-  loop->entry = sp_to_entry(L, -1);
-  if (loop->entry < loop->own_kinds_end || sp_entry(loop->image, loop->entry)->kind != loop->kind_number) {
-    find_kind(loop);
-  } else {
-    lua_settop(L, loop->from_kind);
+  const SpKnownKind *kind = &loop->known_kinds[sp_entry(loop->image, entry)->kind];
+  if (!kind->is_known) {
+    return false;
   }
-  return true;
+  if (kind->has_key || (kind->sets_fields && !collects)) {
+    return !collects;
+  }
+  sp_prefetch_objects(loop);
+  SpRaw object = sp_object_ahead(loop, 1);
+  SpRawChain chain;
+  if (!sp_raw_is_table(object) || !sp_find_chain(&chain, sp_raw_table(object), &loop->names)) {
+    return false;
+  }
+  SpRaw hook = sp_raw_field(&chain, name);
+  return collects ? sp_raw_is_nil(hook) : sp_raw_is_function(hook);
 }
 
-// Pushes the entry's object, and maybe more. It returns false if there is none.
-SP_INLINE bool push_object(Loop *loop) {
-  lua_State *L = loop->L;
-  int type = sp_rawgeti(L, loop->objects, loop->entry + 1);
-  if (type != LUA_TTABLE || !lua_getmetatable(L, loop->object)) {
-    loop->metatable = &loop->cache[CACHED_METATABLES];
-    *loop->metatable = (Metatable){.inert = type == LUA_TTABLE, .has_newindex = type != LUA_TTABLE};
-    return type != LUA_TNIL;
+SP_INLINE bool next_of_interest(SpEntryLoop *loop, SpRawString name, bool collects) {
+  while (is_next_passed(loop, name, collects)) {
+    loop->position++;
   }
-  const void *address = lua_topointer(L, -1);
-  uint32_t home = (uint32_t)(sp_address_key(address) * SP_GOLDEN_RATIO >> 32) % CACHED_METATABLES;
-  // Each has a second place, or else two classes that happen to have one home would slow every load of that run.
-  bool is_taken = loop->cache[home].address && loop->cache[home].address != address;
-  loop->metatable = &loop->cache[is_taken ? home ^ 1 : home];
-  if (loop->metatable->address != address) {
-    *loop->metatable =
-        (Metatable){address, sp_is_inert(L, loop->object), luaL_getmetafield(L, loop->object, "__newindex")};
-  }
-  return true;
-}
-
-// Pushes the hook that the kind gives, or else the object's own, and says whether there is one.
-SP_INLINE bool push_hook(const Loop *loop) {
-  if (loop->kind_has_it) {
-    lua_pushvalue(loop->L, loop->from_kind);
-    return true;
-  }
-  return sp_look_up_hook(loop->L, loop->object, loop->key, loop->metatable->inert);
+  return sp_next_entry(loop);
 }
 
 // find_hooks(view, entries, first, last, name, calls): adds to `calls` the entry, the object and the hook of each that
 // has one. With no `calls`, it returns the first entry that has neither the hook nor a kind that can set fields.
 static int find_hooks(lua_State *L) {
-  enum { NAME = REST, CALLS };
+  enum { NAME = SP_LOOP_REST, CALLS };
   lua_settop(L, CALLS);
   bool collects = lua_istable(L, CALLS);
   int count = collects ? (int)sp_rawlen(L, CALLS) : 0;
-  Loop loop;
-  for (open_loop(&loop, L, NAME); next_entry(&loop);) {
-    if (!push_object(&loop)) {
+  SpEntryLoop loop;
+  SpRawString name = sp_key_address(L, NAME);
+  for (sp_open_loop(&loop, L, NAME); next_of_interest(&loop, name, collects);) {
+    if (!sp_push_loop_object(&loop)) {
       continue;
     }
-    bool found = push_hook(&loop);
+    bool found = sp_push_loop_hook(&loop);
     if (found && collects) {
       sp_push_integer(L, loop.entry + 1);
       lua_rawseti(L, CALLS, count + 1);
       lua_pushvalue(L, loop.object);
       lua_rawseti(L, CALLS, count + 2);
       lua_rawseti(L, CALLS, count += 3);
-    } else if (!found && !collects && !sp_flag_field(L, loop.kind, "set_fields")) {
+    } else if (!found && !collects && !loop.known.sets_fields) {
       sp_push_integer(L, loop.entry + 1);
       return 1;
     }
@@ -153,12 +67,12 @@ static int find_hooks(lua_State *L) {
 // spawn_blanks(view, entries, first, last, ids, id_field): makes a table for each entry, with the ID at its position
 // in `ids` and room for its record's fields. It returns the position of the first whose kind needs the game's code.
 static int spawn_blanks(lua_State *L) {
-  enum { IDS = REST, ID_FIELD, BLANK_KEY };
+  enum { IDS = SP_LOOP_REST, ID_FIELD, BLANK_KEY };
   lua_settop(L, ID_FIELD);
   lua_pushliteral(L, "blank_metatable");
-  Loop loop;
-  for (open_loop(&loop, L, BLANK_KEY); next_entry(&loop);) {
-    if (!loop.kind_has_it) {
+  SpEntryLoop loop;
+  for (sp_open_loop(&loop, L, BLANK_KEY); sp_next_entry(&loop);) {
+    if (!loop.known.has_key) {
       break;
     }
     SpCursor cursor = sp_cursor(L, &loop.image->document, sp_entry(loop.image, loop.entry)->offset);
@@ -176,21 +90,21 @@ static int spawn_blanks(lua_State *L) {
   return 1;
 }
 
-enum { READ = REST, PROGRESS, IDENTITY, NEW_IDS, APPLY_KEY, HANDLER };
+enum { READ = SP_LOOP_REST, PROGRESS, IDENTITY, NEW_IDS, APPLY_KEY, HANDLER };
 
-static void push_read_call(const Loop *loop) {
+static void push_read_call(const SpEntryLoop *loop) {
   lua_pushvalue(loop->L, READ);
   sp_push_integer(loop->L, loop->entry + 1);
   lua_pushvalue(loop->L, loop->object);
 }
 
 // Reads the record straight into an object that has no hook, and makes no table for its data.
-static bool read_into_object(const Loop *loop) {
+static bool read_into_object(const SpEntryLoop *loop) {
   lua_State *L = loop->L;
   if (!lua_iscfunction(L, READ) || !lua_istable(L, loop->object)) {
     return false;
   }
-  if (loop->refills) {
+  if (loop->known.refills) {
     push_read_call(loop);
     sp_refill_by_call(L, loop->kind, loop->object, 2);
     return true;
@@ -207,10 +121,10 @@ static bool read_into_object(const Loop *loop) {
   return true;
 }
 
-static void apply_record(Loop *loop) {
+static void apply_record(SpEntryLoop *loop) {
   lua_State *L = loop->L;
-  push_object(loop);
-  if (!push_hook(loop)) {
+  sp_push_loop_object(loop);
+  if (!sp_push_loop_hook(loop)) {
     if (read_into_object(loop)) {
       return;
     }
@@ -227,6 +141,21 @@ static void apply_record(Loop *loop) {
   }
 }
 
+// Asks for the memory of a later object's ID.
+SP_INLINE void prefetch_id(const SpEntryLoop *loop, SpRawString key) {
+  SpRaw object = sp_object_ahead(loop, 2);
+  if (key && sp_raw_is_table(object)) {
+    sp_raw_prefetch_value(sp_raw_get(sp_raw_table(object), key));
+  }
+}
+
+// Whether it shows, in place, that the object at hand has its entry's ID.
+SP_INLINE bool has_kept_id(const SpEntryLoop *loop, SpRawString key) {
+  SpRaw object = sp_object_ahead(loop, 0);
+  return key && sp_raw_is_table(object) &&
+         sp_same_id(sp_raw_scalar(sp_raw_get(sp_raw_table(object), key)), sp_id_at(loop->image->ids, loop->entry));
+}
+
 // apply(view, entries, first, last, read, progress, identity, new_ids): gives each object what read(entry) returns.
 // progress[1] is the position that it has come to. With an identity, each object ends with the entry's ID, or with
 // the one that `new_ids` has for it.
@@ -236,15 +165,19 @@ static int apply(lua_State *L) {
   sp_push_traceback_handler(L);
   bool has_new_ids = lua_istable(L, NEW_IDS);
   SpIdentity identity = {0};
+  SpRawString id_key = NULL;
   if (lua_istable(L, IDENTITY)) {
     sp_identity_open(&identity, L, IDENTITY);
+    id_key = has_new_ids ? NULL : sp_raw_id_key(&identity);
   }
-  Loop loop;
-  for (open_loop(&loop, L, APPLY_KEY); next_entry(&loop);) {
+  SpEntryLoop loop;
+  for (sp_open_loop(&loop, L, APPLY_KEY); sp_next_entry(&loop);) {
     lua_pushinteger(L, loop.position);
     lua_rawseti(L, PROGRESS, 1);
+    sp_prefetch_objects(&loop);
+    prefetch_id(&loop, id_key);
     apply_record(&loop);
-    if (identity.L && loop.entry >= loop.image->resource_count) {
+    if (identity.L && loop.entry >= loop.image->resource_count && !has_kept_id(&loop, id_key)) {
       bool is_new = has_new_ids && sp_rawgeti(L, NEW_IDS, loop.entry + 1) != LUA_TNIL;
       sp_restore_id(&identity, loop.object, loop.metatable->inert,
                     is_new ? sp_to_scalar(L, -1) : sp_id_at(loop.image->ids, loop.entry));

@@ -58,8 +58,8 @@ end
 ---@return T[]
 function tables.filter(list, keeps)
   local filtered = {}
-  for _, item in ipairs(list) do
-    filtered[#filtered + 1] = keeps(item) and item or nil
+  for position = 1, #list do
+    filtered[#filtered + 1] = keeps(list[position]) and list[position] or nil
   end
   return filtered
 end

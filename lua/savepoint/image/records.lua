@@ -53,12 +53,12 @@ end
 ---@return savepoint.Id[] ids by entry
 function records.reader(scope, view, as_loaded)
   local image = view.image
-  local ids, kind_names, kind, parent = image:ids(), image:kind_names(), image.kind, image.parent
+  local ids, kind_names, kind_and_parent = image:ids(), image:kind_names(), image.kind_and_parent
   local read = core.reader(scope, view, ids, true, nil, as_loaded and defaults.helpers() or nil)
   local is_included = image:included()
   return function(entry)
-    local name, owner = kind_names[kind(image, entry)], ids[parent(image, entry)]
-    local record = { id = ids[entry], kind = name, parent = owner, data = read(entry) }
+    local kind, parent = kind_and_parent(image, entry)
+    local record = { id = ids[entry], kind = kind_names[kind], parent = ids[parent], data = read(entry) }
     if is_included[entry] then
       record.included = true
     end
@@ -78,9 +78,10 @@ function records.from_view(scope, view, as_loaded)
   for entry = 1, resource_count do
     resources[ids[entry]] = read(entry).data
   end
-  for entry = resource_count + 1, record_count do
-    scopes.pace(scope, entry)
-    list[entry - resource_count] = read(entry)
+  while #list < record_count - resource_count do
+    for position = #list + 1, scopes.next_batch(scope, record_count - resource_count, #list + 1) do
+      list[position] = read(resource_count + position)
+    end
   end
   return { savepoint = image:format(), objects = list, resources = resources, roots = image:ids(image:roots()) }
 end

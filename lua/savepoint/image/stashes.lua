@@ -107,10 +107,11 @@ end
 ---@return savepoint.Record[] live
 ---@return table<string, savepoint.StashContents>
 function stashes.sort_out(snapshot)
-  local by_name, live, is_stashed = start_contents(snapshot), {}, {}
-  for _, record in ipairs(snapshot.objects) do
+  local by_name, objects, live, is_stashed = start_contents(snapshot), snapshot.objects, {}, {}
+  for position = 1, #objects do
+    local record = objects[position]
     local name = rawget(record, "stash")
-    if rawequal(name, nil) then
+    if not name and name == nil then -- under LuaJIT, == alone would call an FFI value's __eq
       live[#live + 1] = record
     elseif arguments.name.accepts(name) then
       by_name[name] = by_name[name] or { savepoint = snapshot.savepoint, objects = {} }

@@ -105,6 +105,9 @@ end
 --- Sorts the unmatched live objects into those that leave and those that stay.
 ---@param load savepoint.Load
 function absent.judge(load)
+  if not load.unmatched[1] then
+    return
+  end
   local saved, live, stays = load.saved, load.live --[[@as savepoint.View]], {}
   local is_covered = load.partial and next(load.gone) and coverage(load, tables.set_of(load.unmatched))
   local is_stashed = tables.set_of(shelves.find_stashed(saved.shelf and { box = saved.shelf } or false, live))

@@ -12,7 +12,8 @@ local apply = {}
 ---@param load savepoint.Load
 ---@param problems string[]?
 function apply.reset(load, problems)
-  for _, part in ipairs(load.parts) do
+  for number = 1, #load.parts do
+    local part = load.parts[number]
     part.resets = hooks.find(load.scope, part.view, part.reused, "before_load")
     for position = 1, #part.resets, 3 do
       hooks.call(load.scope, part.resets, position, problems)
@@ -44,12 +45,13 @@ end
 ---@param load savepoint.Load
 ---@param problems string[]?
 function apply.data(load, problems)
-  for _, part in ipairs(load.parts) do
-    apply_part(load, part, problems)
+  local parts = load.parts
+  for number = 1, #parts do
+    apply_part(load, parts[number], problems)
   end
-  for _, part in ipairs(load.parts) do
-    if part.applied then
-      part.applied()
+  for number = 1, #parts do
+    if parts[number].applied then
+      parts[number].applied()
     end
   end
 end

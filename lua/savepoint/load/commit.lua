@@ -30,24 +30,31 @@ function commit.switch(load)
   end
 end
 
---- Brings the index up to date, if no new one was made, and makes the adds and removes that hooks asked for.
 ---@param load savepoint.Load
-function commit.catch_up(load)
-  local state, outcome, live = load.state, load.outcome, load.live --[[@as savepoint.View]]
-  local entering = outcome.entering or {}
-  for _, entry in ipairs(outcome.known and {} or load.leaving) do
-    core.leave(state.identity, live.image:id(entry), live.objects[entry])
+local function update_index(load)
+  local who, entering, live = load.state.identity, load.outcome.entering or {}, load.live --[[@as savepoint.View]]
+  for _, entry in ipairs(load.leaving) do
+    core.leave(who, live.image:id(entry), live.objects[entry])
   end
-  for _, entry in ipairs(outcome.known and {} or load.entries) do
+  for _, entry in ipairs(load.entries) do
     entering[#entering + 1] = load.saved.objects[entry]
   end
   if entering[1] then
-    identity.enter(state.identity, entering)
+    identity.enter(who, entering)
   end
-  for _, object in ipairs(outcome.new_roots) do
-    members.add(state, object)
+end
+
+--- Brings the index up to date, if no new one was made, and makes the adds and removes that hooks asked for.
+---@param load savepoint.Load
+function commit.catch_up(load)
+  local state, outcome = load.state, load.outcome
+  if not outcome.known then
+    update_index(load)
   end
-  for object in pairs(outcome.removed) do
+  for position = 1, #outcome.new_roots do
+    members.add(state, outcome.new_roots[position])
+  end
+  for object in next, outcome.removed do
     members.remove(state, object)
   end
   state_of_world.make_changes(state, outcome.changes, outcome.judged + 1)

@@ -109,7 +109,8 @@ end
 ---@param problems string[]
 function hooks.wake(scope, lists, problems)
   for round = 1, 2 do
-    for _, calls in ipairs(lists) do
+    for list = 1, #lists do
+      local calls = lists[list]
       local resource_count = calls[1] and calls.view.image:counts()
       for position = 1, #calls, 3 do
         if (calls[position] <= resource_count) == (round == 2) then

@@ -67,7 +67,7 @@ end
 ---@return integer[]
 local function mark_returning(load)
   local returning = {}
-  for _, id in ipairs(load.header.unclaimed or {}) do
+  for _, id in ipairs(load.header.unclaimed) do
     local entry = views.find(load.saved, id)
     if entry and not load.saved.fates[entry] then
       returning[#returning + 1], load.saved.fates[entry] = entry, "returning"
@@ -81,6 +81,9 @@ end
 function match.records(load, find_outside)
   load.gone = tables.set_of(load.saved.gone)
   match_once(load, {}, find_outside)
+  if not load.header.unclaimed then
+    return
+  end
   local returning, unfit = mark_returning(load), {}
   if returning[1] then
     for holder in pairs(kept.find_unfit(load.scope, load.saved, returning, match.request_for(load))) do

@@ -119,12 +119,16 @@ end
 ---@param load savepoint.Load
 local function find_resources(load)
   local image, declared = load.saved.image, load.header.schema or {}
-  local count, source_of = load.imports and 0 or image:counts(), {}
+  local count = load.imports and 0 or image:counts()
+  load.resources = {}
+  if count == 0 then
+    return
+  end
+  local source_of = {}
   for entry = 1, count do -- a record under the present name comes before one under an earlier name
     local name = earlier_names.present(load.state.registry.resource_values, image:id(entry) --[[@as string]])
     source_of[name] = name ~= image:id(entry) and source_of[name] or entry
   end
-  load.resources = {}
   for present_name, entry in pairs(source_of) do
     local name = image:id(entry) --[[@as string]]
     local resource = load.state.resources[present_name] ---@type savepoint.Kind?

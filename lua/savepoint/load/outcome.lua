@@ -65,9 +65,11 @@ end
 ---@return any[] doubtful
 local function list_roots(load)
   local saved, live, certain, doubtful = load.saved, load.live --[[@as savepoint.View]], {}, {}
-  local leaves = tables.set_of(load.partial and load.leaving or {})
-  for _, entry in ipairs(load.partial and live and live.image:roots() or {}) do
-    certain[#certain + 1] = not leaves[entry] and live.objects[entry] or nil
+  if load.partial and live then
+    local leaves = tables.set_of(load.leaving)
+    for _, entry in ipairs(live.image:roots()) do
+      certain[#certain + 1] = not leaves[entry] and live.objects[entry] or nil
+    end
   end
   for _, entry in ipairs(saved.image:roots()) do
     certain[#certain + 1] = saved.objects[entry]

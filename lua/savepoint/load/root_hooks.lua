@@ -81,7 +81,8 @@ end
 ---@param problems string[]
 function root_hooks.call(scope, state, change, name, problems)
   local hook = state.defaults[name]
-  for position, object in ipairs(hook and change[name] or {}) do
+  for position = 1, hook and #change[name] or 0 do
+    local object = change[name][position]
     local succeeded, traceback = core.call(hook, object)
     if not succeeded then
       local id = core.quote(core.id_of(state.identity, object))

@@ -32,8 +32,9 @@ local function hook_lacked_by(kind)
     return nil
   end
   local methods = kind.metatable and rawget(kind.metatable, "__index")
-  for _, name in ipairs(REQUIRED_HOOKS) do
-    if not (kind[name] or type(methods) == "function" or methods and core.own_hook(methods, name)) then
+  for position = 1, type(methods) == "function" and 0 or #REQUIRED_HOOKS do
+    local name = REQUIRED_HOOKS[position]
+    if not (kind[name] or methods and core.own_hook(methods, name)) then
       return name
     end
   end
@@ -43,10 +44,11 @@ end
 ---@param load savepoint.Load
 function spawn.check_kinds(load)
   local saved, lacked = load.saved, {}
-  for number, kind in ipairs(load.spawns[1] and saved.kinds or {}) do
-    lacked[number] = hook_lacked_by(kind)
+  for number = 1, load.spawns[1] and #saved.kinds or 0 do
+    lacked[number] = hook_lacked_by(saved.kinds[number])
   end
-  for _, entry in ipairs(next(lacked) and load.spawns or {}) do
+  for position = 1, next(lacked) and #load.spawns or 0 do
+    local entry = load.spawns[position]
     if lacked[saved.image:kind(entry)] then
       views.refuse(saved, entry, "invalid", hooks.LACKS, lacked[saved.image:kind(entry)])
     end
