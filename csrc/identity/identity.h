@@ -128,6 +128,8 @@ void sp_index_walk(SpFinder *finder, int view, bool generates);
 // Pushes the object that has the ID, or nil, and says which.
 bool sp_push_holder(const SpIdentity *identity, SpScalar id);
 uint32_t sp_index_size(const SpIdentity *identity);
+// Of the image that the index was last made from; all zeros if there was none.
+SpImageSizes sp_last_sizes(const SpIdentity *identity);
 // Pushes a table of each owner's children, as the index last knew them.
 void sp_push_known_children(const SpIdentity *identity);
 

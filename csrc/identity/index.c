@@ -9,6 +9,7 @@ typedef struct {
   SpIds *ids;      // NULL while it is empty
   SpBuffer owners; // uint32_t: the parent's number plus one, for those that a walk or load found
   uint32_t base;   // how many IDs it had when it was last built
+  SpImageSizes sizes;
 } Index;
 
 static void release_index(void *box) {
@@ -30,6 +31,10 @@ static uint32_t count_ids(const Index *index) {
 
 uint32_t sp_index_size(const SpIdentity *identity) {
   return count_ids(index_of(identity->L, identity->table));
+}
+
+SpImageSizes sp_last_sizes(const SpIdentity *identity) {
+  return index_of(identity->L, identity->table)->sizes;
 }
 
 static bool push_holder(lua_State *L, int identity, SpScalar id) {
@@ -65,6 +70,7 @@ static int learn(lua_State *L) {
   }
   index->ids = image->ids;
   index->ids->sharers++;
+  index->sizes = (SpImageSizes){sp_entry_count(image), image->table_count, image->ids->text.size, image->body.size};
   index->base = count_ids(index);
   lua_getfield(L, ARGUMENT, "objects");
   replace_index(L, IDENTITY);

@@ -1,4 +1,5 @@
 // Matches a save with the live world by ID: which records have an object to reuse, and which must be skipped.
+#include "base/prefetch.h"
 #include "identity/identity.h"
 
 // `rules` has the load's `fresh`, `strict`, `partial` and `traits`, and the set `gone`.
@@ -165,6 +166,9 @@ int sp_match(lua_State *L) {
   uint32_t twin = 0;
   for (uint32_t i = 0; i < SP_COUNT(uint32_t, saved->order); i++) {
     uint32_t number = SP_ITEMS(uint32_t, saved->order)[i];
+    if (match.live.image && i % SP_PREFETCH_BATCH == 0) { // LuaJIT looks at each object that goes into a table
+      sp_prefetch_items(L, match.live.objects, twin + 2 * SP_PREFETCH_BATCH, match.live.image->record_count);
+    }
     if (!match.any_skipped || !inherits_skip(&match, number)) {
       twin = find_twin(&match, number, twin + 1);
       match_record(&match, number, twin);

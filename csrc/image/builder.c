@@ -92,6 +92,7 @@ void sp_builder_finish(SpBuilder *builder) {
   sp_writer_finish(writer);
   sp_set_body(L, image, &writer->out);
   image->format = sp_has_included(image) ? 2 : writer->format;
+  image->table_count = (uint32_t)writer->anchors.count;
   image->document.held_count = (uint32_t)writer->held.count;
   lua_pushvalue(L, builder->view);
 }

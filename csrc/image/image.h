@@ -37,11 +37,17 @@ typedef struct {
   SpBuffer roots;   // uint32_t
   SpBuffer order;   // uint32_t: the objects, parents first
   uint32_t resource_count, record_count;
-  unsigned format; // of a file that can hold it
-  bool is_live;    // made by a walk, so a file only counts its outside entries, unless they are stashed
-  bool has_refs;   // some of its links were given as IDs
-  bool needs_scan; // it has shared tables that its document has not noted yet
+  uint32_t table_count; // about how many were written; 0 for one from a file
+  unsigned format;      // of a file that can hold it
+  bool is_live;         // made by a walk, so a file only counts its outside entries, unless they are stashed
+  bool has_refs;        // some of its links were given as IDs
+  bool needs_scan;      // it has shared tables that its document has not noted yet
 } SpImage;
+
+typedef struct {
+  uint32_t entries, tables;
+  size_t id_bytes, body_bytes;
+} SpImageSizes;
 
 // Pushes a view of a new, empty image, which joins the scope that is the running function's first argument.
 SpImage *sp_push_view(lua_State *L);

@@ -19,7 +19,7 @@ SP_INLINE bool is_next_passed(const SpEntryLoop *loop, SpRawString name, bool co
   if (kind->has_key || (kind->sets_fields && !collects)) {
     return !collects;
   }
-  sp_prefetch_objects(loop);
+  sp_prefetch_objects(loop, name);
   SpRaw object = sp_object_ahead(loop, 1);
   SpRawChain chain;
   if (!sp_raw_is_table(object) || !sp_find_chain(&chain, sp_raw_table(object), &loop->names)) {
@@ -174,7 +174,7 @@ static int apply(lua_State *L) {
   for (sp_open_loop(&loop, L, APPLY_KEY); sp_next_entry(&loop);) {
     lua_pushinteger(L, loop.position);
     lua_rawseti(L, PROGRESS, 1);
-    sp_prefetch_objects(&loop);
+    sp_prefetch_objects(&loop, NULL);
     prefetch_id(&loop, id_key);
     apply_record(&loop);
     if (identity.L && loop.entry >= loop.image->resource_count && !has_kept_id(&loop, id_key)) {

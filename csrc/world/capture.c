@@ -146,6 +146,29 @@ static void release_walk(void *task) {
   sp_proofs_free(&walk->proofs);
 }
 
+// A world is much as it was at its last walk, and growing to that size step by step would copy it all, again and again.
+static void make_room(SpWalk *walk, lua_State *L) {
+  enum { FEW = 32, DIRECTORY_BYTES = 4 }; // for each entry, beside its ID
+  SpImageSizes last = sp_last_sizes(&walk->finder.identity);
+  SpImage *image = walk->builder.image;
+  const struct {
+    SpBuffer *buffer;
+    size_t size;
+  } wanted[] = {{&walk->builder.writer.out, last.body_bytes + last.id_bytes + (size_t)last.entries * DIRECTORY_BYTES},
+                {&walk->builder.writer.sightings.log, last.tables * sizeof(SpSighting)},
+                {&walk->entries.log, last.entries * sizeof(SpSighting)},
+                {&image->entries, last.entries * sizeof(SpEntry)},
+                {&image->ids->items, last.entries * sizeof(SpStoredId)},
+                {&image->ids->text, last.id_bytes}};
+  for (size_t i = 0; last.entries > FEW && i < sizeof wanted / sizeof *wanted; i++) {
+    (void)sp_buffer_try_reserve(wanted[i].buffer, wanted[i].size + wanted[i].size / 16); // it may not be needed
+  }
+  if (last.tables > FEW) {
+    lua_createtable(L, (int)(last.tables + last.tables / 16), 0);
+    lua_replace(L, walk->builder.writer.anchors.slot);
+  }
+}
+
 static void open_walk(SpWalk *walk, lua_State *L) {
   SpBuilder *builder = &walk->builder;
   SpWriter *writer = &builder->writer;
@@ -171,7 +194,11 @@ static void open_walk(SpWalk *walk, lua_State *L) {
   finder->any_generated = !sp_is_empty(L, finder->identity.generated);
   finder->anchors = &writer->anchors;
   finder->max_id_bytes = options.limits.id;
-  uint32_t expected = sp_flag_field(L, REQUEST, "is_whole") ? sp_index_size(&finder->identity) : 0;
+  uint32_t expected = 0;
+  if (sp_flag_field(L, REQUEST, "is_whole")) {
+    expected = sp_index_size(&finder->identity);
+    make_room(walk, L);
+  }
   finder->objects = sp_push_new_field(L, builder->view, "objects", expected);
   finder->kinds = sp_push_new_field(L, builder->view, "kinds", 4);
   *SP_PUSH(L, const SpKind *, finder->compiled) = sp_to_kind(L, sp_push_field(L, IDENTITY, "no_kind"));

@@ -85,11 +85,13 @@ SP_INLINE SpRaw sp_object_ahead(const SpEntryLoop *loop, int ahead) {
   return is_there ? sp_raw_item(sp_raw_array(loop->object_list), entry) : sp_raw_nil();
 }
 
-// Asks for the memory of the objects that come next.
-SP_INLINE void sp_prefetch_objects(const SpEntryLoop *loop) {
-  sp_raw_prefetch_value(sp_object_ahead(loop, SP_RAW_LOOKAHEAD));
-  SpRaw sooner = sp_object_ahead(loop, SP_RAW_LOOKAHEAD / 2);
-  if (sp_raw_is_table(sooner)) {
+// Asks for the memory of the objects that come next: for where they would have `key`, or with NULL for all of it.
+SP_INLINE void sp_prefetch_objects(const SpEntryLoop *loop, SpRawString key) {
+  sp_raw_prefetch_value(sp_object_ahead(loop, 2 * SP_RAW_LOOKAHEAD));
+  SpRaw sooner = sp_object_ahead(loop, SP_RAW_LOOKAHEAD);
+  if (sp_raw_is_table(sooner) && key) {
+    sp_raw_prefetch(sp_raw_home(sp_raw_table(sooner), key), SP_NODE_KEY);
+  } else if (sp_raw_is_table(sooner)) {
     sp_raw_prefetch_entries(sp_raw_table(sooner));
   }
 }

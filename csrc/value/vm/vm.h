@@ -47,11 +47,15 @@ SP_INLINE const uint8_t *sp_raw_node(const uint8_t *nodes, uint32_t position) {
   return nodes + (size_t)position * SP_NODE_BYTES;
 }
 
+// Where the search for an interned string starts; NULL in a table with no nodes.
+SP_INLINE const uint8_t *sp_raw_home(SpRawTable table, SpRawString key) {
+  uint32_t count = sp_raw_node_count(table);
+  return count > 0 ? sp_raw_node(sp_raw_nodes(table), sp_raw_hash(key) & (count - 1)) : NULL;
+}
+
 // What the table itself has under an interned string.
 SP_INLINE SpRaw sp_raw_get(SpRawTable table, SpRawString key) {
-  uint32_t count = sp_raw_node_count(table);
-  const uint8_t *node = count > 0 ? sp_raw_node(sp_raw_nodes(table), sp_raw_hash(key) & (count - 1)) : NULL;
-  for (; node; node = sp_raw_next_node(node)) {
+  for (const uint8_t *node = sp_raw_home(table, key); node; node = sp_raw_next_node(node)) {
     SpRaw found = sp_raw_node_key(node);
     if (sp_raw_is_interned(found) && sp_raw_string(found) == key) {
       return sp_raw_node_value(node);
@@ -99,7 +103,7 @@ SP_INLINE void sp_raw_prefetch(const uint8_t *address, size_t offset) {
 // Asks for a table's header, or a string's and the start of its text.
 SP_INLINE void sp_raw_prefetch_value(SpRaw value) {
   if (sp_raw_is_table(value) || sp_raw_is_string(value)) {
-    sp_raw_prefetch(sp_raw_address(value), 16);
+    sp_raw_prefetch(sp_raw_address(value), 8);
     sp_raw_prefetch(sp_raw_address(value), SP_TABLE_BYTES - 12);
   }
 }
