@@ -1,21 +1,17 @@
 #include "value/sightings.h"
 #include "base/prefetch.h"
 
-SP_INLINE uint64_t address_of(SpSighting sighting) {
-  return (uint64_t)sighting.high << 32 | sighting.low;
-}
-
 static void outgrow_few(lua_State *L, SpSightings *known) {
   for (uint32_t i = 0; i < known->count; i++) {
-    sp_address_set_add(L, &known->met, address_of(known->few[i]));
-    *SP_PUSH(L, SpSighting, known->log) = known->few[i];
+    sp_address_set_add(L, &known->met, known->few[i].address);
+    sp_log_sighting(L, known, known->few[i]);
   }
   known->count = SP_FEW_SIGHTINGS + 1;
 }
 
 uint32_t sp_sight_among_few(lua_State *L, SpSightings *known, SpSighting sighting) {
   for (uint32_t i = 0; i < known->count; i++) {
-    if (address_of(known->few[i]) == address_of(sighting)) {
+    if (known->few[i].address == sighting.address) {
       return known->few[i].number + 1;
     }
   }
@@ -23,28 +19,47 @@ uint32_t sp_sight_among_few(lua_State *L, SpSightings *known, SpSighting sightin
     known->few[known->count++] = sighting;
   } else {
     outgrow_few(L, known);
-    sp_address_set_add(L, &known->met, address_of(sighting));
-    *SP_PUSH(L, SpSighting, known->log) = sighting;
+    sp_address_set_add(L, &known->met, sighting.address);
+    sp_log_sighting(L, known, sighting);
   }
   return 0;
+}
+
+// Moves `sighting` on to the next in the log.
+SP_INLINE const uint8_t *take_sighting(const uint8_t *at, const uint8_t *end, SpSighting *sighting) {
+  uint64_t step = 0;
+  uint64_t count = 0;
+  at = sp_get_varint(sp_get_varint(at, end, &step), end, &count);
+  sighting->address += (uint64_t)sp_unzigzag(step);
+  sighting->number += (uint32_t)count;
+  return at;
 }
 
 const SpMap *sp_index_sightings(lua_State *L, SpSightings *known) {
   if (known->count <= SP_FEW_SIGHTINGS) {
     outgrow_few(L, known);
   }
-  const SpSighting *log = SP_ITEMS(SpSighting, known->log);
-  uint32_t count = SP_COUNT(SpSighting, known->log);
-  if (count > SP_PREFETCH_BATCH) {
-    sp_map_reserve(L, &known->numbers, known->numbers.count + count);
+  if (known->logged > SP_PREFETCH_BATCH) {
+    sp_map_reserve(L, &known->numbers, known->numbers.count + known->logged);
   }
-  for (uint32_t i = 0; i < count; i++) {
-    if (count - i > SP_PREFETCH_BATCH) {
-      sp_prefetch(sp_map_home(&known->numbers, address_of(log[i + SP_PREFETCH_BATCH])));
+  const uint8_t *at = known->log.data;
+  for (SpSighting sighting = {0}; known->logged > 0;) {
+    SpSighting batch[SP_PREFETCH_BATCH];
+    uint32_t count = known->logged < SP_PREFETCH_BATCH ? known->logged : SP_PREFETCH_BATCH;
+    for (uint32_t i = 0; i < count; i++) {
+      at = take_sighting(at, known->log.data + known->log.size, &sighting);
+      batch[i] = sighting;
+      if (count == SP_PREFETCH_BATCH && known->numbers.slots) {
+        sp_prefetch(sp_map_home(&known->numbers, sighting.address));
+      }
     }
-    sp_map_set(L, &known->numbers, address_of(log[i]), log[i].number + 1);
+    for (uint32_t i = 0; i < count; i++) {
+      sp_map_set(L, &known->numbers, batch[i].address, batch[i].number + 1);
+    }
+    known->logged -= count;
   }
   known->log.size = 0;
+  known->last = (SpSighting){0};
   return &known->numbers;
 }
 

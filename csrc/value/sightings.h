@@ -7,21 +7,19 @@
 
 enum { SP_FEW_SIGHTINGS = 4 };
 
-// The address is in halves, so that the log has no padding.
 typedef struct {
-  uint32_t low, high, number;
+  uint64_t address;
+  uint32_t number;
 } SpSighting;
-
-SP_INLINE SpSighting sp_sighting(const void *address, uint32_t number) {
-  return (SpSighting){(uint32_t)sp_address_key(address), (uint32_t)(sp_address_key(address) >> 32), number};
-}
 
 typedef struct {
   uint32_t count;
   SpSighting few[SP_FEW_SIGHTINGS]; // all of them, while they fit: a small value then allocates nothing
   SpAddressSet met;
-  SpBuffer log;  // SpSighting, not yet in `numbers`
-  SpMap numbers; // address -> number + 1
+  SpBuffer log;    // of those that are not yet in `numbers`: two varints each, the steps from the one before
+  uint32_t logged; // how many
+  SpSighting last; // in the log
+  SpMap numbers;   // address -> number + 1
 } SpSightings;
 
 // Brings `numbers` up to date, and returns it.
@@ -29,18 +27,28 @@ const SpMap *sp_index_sightings(lua_State *L, SpSightings *known);
 uint32_t sp_sight_among_few(lua_State *L, SpSightings *known, SpSighting sighting);
 void sp_sightings_free(SpSightings *known);
 
+SP_INLINE void sp_log_sighting(lua_State *L, SpSightings *known, SpSighting sighting) {
+  uint64_t step = sp_zigzag((int64_t)(sighting.address - known->last.address));
+  uint32_t count = sighting.number - known->last.number;
+  known->last = sighting;
+  known->logged++;
+  uint8_t *at = sp_buffer_reserve(L, &known->log, 2 * (size_t)SP_VARINT_MAX);
+  sp_buffer_commit(&known->log, sp_put_varint(sp_put_varint(at, step), count));
+}
+
 // Returns the address's earlier number plus one; or 0, having given it `number`.
 SP_INLINE uint32_t sp_sight(lua_State *L, SpSightings *known, const void *address, uint32_t number) {
+  SpSighting sighting = {sp_address_key(address), number};
   if (known->count <= SP_FEW_SIGHTINGS) {
-    return sp_sight_among_few(L, known, sp_sighting(address, number));
+    return sp_sight_among_few(L, known, sighting);
   }
-  if (sp_address_set_add(L, &known->met, sp_address_key(address))) {
-    uint32_t earlier = sp_map_get(sp_index_sightings(L, known), sp_address_key(address));
+  if (sp_address_set_add(L, &known->met, sighting.address)) {
+    uint32_t earlier = sp_map_get(sp_index_sightings(L, known), sighting.address);
     if (earlier > 0) {
       return earlier;
     }
   }
-  *SP_PUSH(L, SpSighting, known->log) = sp_sighting(address, number);
+  sp_log_sighting(L, known, sighting);
   return 0;
 }
 

@@ -155,8 +155,6 @@ static void make_room(SpWalk *walk, lua_State *L) {
     SpBuffer *buffer;
     size_t size;
   } wanted[] = {{&walk->builder.writer.out, last.body_bytes + last.id_bytes + (size_t)last.entries * DIRECTORY_BYTES},
-                {&walk->builder.writer.sightings.log, last.tables * sizeof(SpSighting)},
-                {&walk->entries.log, last.entries * sizeof(SpSighting)},
                 {&image->entries, last.entries * sizeof(SpEntry)},
                 {&image->ids->items, last.entries * sizeof(SpStoredId)},
                 {&image->ids->text, last.id_bytes}};
