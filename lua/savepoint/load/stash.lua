@@ -152,25 +152,27 @@ local function list_buried(load)
   for _, id in ipairs(identity.gone(load.identity, live)) do
     buried[id] = not shelves.stash_of(shelf, id) or nil
   end
+  if not (shelf and next(shelf.buried)) then
+    return buried
+  end
   -- While a level that was built again is waiting for its stash, its dead only seem to be alive.
   local is_level_waiting = (shelves.find_stashed(shelf, live)[1] or math.huge) <= select(2, live.image:counts())
-  return shelf and is_level_waiting and tables.merge(shelf.buried, buried) or buried
+  return is_level_waiting and tables.merge(shelf.buried, buried) or buried
 end
 
 --- No two records may have one ID, wherever they are.
 ---@param load savepoint.Load
 local function refuse_duplicates(load)
   local shelf, live = load.state.shelf, load.live --[[@as savepoint.View]]
-  local is_shelved = shelf and core.find_shelved(shelf.box, live.image) or {}
   for _, entry in ipairs(live.duplicates) do
     if load.going[entry] or load.going[live.image:find(live.image:id(entry))] then
       views.refuse(live, entry, "invalid", "duplicate ID: another object in the world has it too")
     end
   end
-  for _, entry in ipairs(next(is_shelved) and load.leaving or {}) do
-    if is_shelved[entry] ~= nil then
-      local name = shelves.stash_of(shelf, live.image:id(entry))
-      local other = name and "an object in stash " .. core.quote(name) or "a record that was kept"
+  for _, entry in ipairs(shelf and load.leaving or {}) do
+    local name = shelf and core.stash_of(shelf.box, live.image:id(entry))
+    if name then
+      local other = name ~= shelves.KEPT and "an object in stash " .. core.quote(name) or "a record that was kept"
       views.refuse(live, entry, "invalid", "duplicate ID: it is also that of %s", other)
     end
   end
