@@ -81,7 +81,7 @@ static SP_APART bool begin_listed(SpCopier *copier, uint32_t first, uint32_t cou
   return !is_sequence && !all_strings;
 }
 
-static SP_APART void copy_listed(SpCopier *copier, SpSource *source, SpNode table, uint32_t depth) {
+static SP_APART void copy_listed(SpCopier *copier, SpSource *source, SpTreeNode table, uint32_t depth) {
   SpListing *listing = &copier->listing;
   size_t entries_size = listing->entries.size;
   uint32_t first = SP_COUNT(SpSortItem, listing->items);
@@ -101,7 +101,7 @@ static SP_APART void copy_listed(SpCopier *copier, SpSource *source, SpNode tabl
 }
 
 // The table has all of its shape's keys.
-static SP_APART Plan make_plan(SpCopier *copier, SpSource *source, SpNode table) {
+static SP_APART Plan make_plan(SpCopier *copier, SpSource *source, SpTreeNode table) {
   SpListing *listing = &copier->listing;
   uint32_t first_entry = SP_COUNT(SpTreeEntry, listing->entries);
   uint32_t first = SP_COUNT(SpSortItem, listing->items);
@@ -115,14 +115,14 @@ static SP_APART Plan make_plan(SpCopier *copier, SpSource *source, SpNode table)
   return plan;
 }
 
-static bool has_gaps(const SpTree *tree, SpNode table, uint32_t count) {
-  while (count > 0 && sp_node(tree, table.first + count - 1).offset != SP_DROPPED) {
+static bool has_gaps(const SpTree *tree, SpTreeNode table, uint32_t count) {
+  while (count > 0 && sp_tree_node(tree, table.first + count - 1).offset != SP_DROPPED) {
     count--;
   }
   return count > 0;
 }
 
-static void copy_table(SpCopier *copier, SpSource *source, SpNode table, const SpToken *token, uint32_t depth) {
+static void copy_table(SpCopier *copier, SpSource *source, SpTreeNode table, const SpToken *token, uint32_t depth) {
   const SpTree *tree = &source->tree;
   if (token->tag == SP_TAG_MAP || has_gaps(tree, table, token->count)) {
     copy_listed(copier, source, table, depth);
@@ -133,17 +133,17 @@ static void copy_table(SpCopier *copier, SpSource *source, SpNode table, const S
     }
     sp_put_shape(copier->L, &copier->out, plan->shape);
     for (uint32_t i = plan->first; i < plan->first + plan->count; i++) {
-      sp_copy_value(copier, source, sp_node(tree, table.first + SP_ITEMS(uint32_t, copier->orders)[i]), depth + 1);
+      sp_copy_value(copier, source, sp_tree_node(tree, table.first + SP_ITEMS(uint32_t, copier->orders)[i]), depth + 1);
     }
   } else {
     sp_put_numbered(copier->L, &copier->out, SP_TAG_ARRAY, token->count);
     for (uint32_t i = 0; i < token->count; i++) {
-      sp_copy_value(copier, source, sp_node(tree, table.first + i), depth + 1);
+      sp_copy_value(copier, source, sp_tree_node(tree, table.first + i), depth + 1);
     }
   }
 }
 
-static SP_APART void copy_packed(SpCopier *copier, const SpSource *source, SpNode table) {
+static SP_APART void copy_packed(SpCopier *copier, const SpSource *source, SpTreeNode table) {
   SpCursor cursor = sp_cursor(copier->L, source->tree.document, table.offset);
   const uint8_t *after_tag = cursor.at + 1;
   sp_put_tag(copier->L, &copier->out, sp_pass_token(&cursor).tag);
@@ -152,7 +152,7 @@ static SP_APART void copy_packed(SpCopier *copier, const SpSource *source, SpNod
 
 // Mentions a shared table again and returns true, unless this is the first time. A copy is marked as shared only now,
 // since its other mentions may all have been in entries that were dropped.
-static bool mention_again(SpCopier *copier, SpSource *source, SpNode table) {
+static bool mention_again(SpCopier *copier, SpSource *source, SpTreeNode table) {
   uint32_t earlier = sp_map_get(&source->copied, table.offset + 1);
   if (earlier > 0) {
     copier->out.data[earlier - 1] |= SP_SHARED_BIT;
@@ -164,7 +164,7 @@ static bool mention_again(SpCopier *copier, SpSource *source, SpNode table) {
 }
 
 // Copies a value that needs no level of its own and returns true; or else only reads its token.
-static SP_APART bool copy_leaf(SpCopier *copier, SpSource *source, SpNode node, SpToken *token) {
+static SP_APART bool copy_leaf(SpCopier *copier, SpSource *source, SpTreeNode node, SpToken *token) {
   sp_node_token(copier->L, &source->tree, node, token);
   if (token->tag == SP_TAG_POOLED || token->tag == SP_TAG_CONSTANT || token->tag == SP_TAG_RESOURCE) {
     sp_put_numbered(copier->L, &copier->out, token->tag, source->first_string + token->number);
@@ -179,7 +179,7 @@ static SP_APART bool copy_leaf(SpCopier *copier, SpSource *source, SpNode node, 
   return true;
 }
 
-void sp_copy_value(SpCopier *copier, SpSource *source, SpNode node, uint32_t depth) {
+void sp_copy_value(SpCopier *copier, SpSource *source, SpTreeNode node, uint32_t depth) {
   SpToken token;
   if (copier->out.size > copier->max_bytes) {
     sp_fail_size(copier->L, copier->max_bytes);
@@ -194,7 +194,7 @@ void sp_copy_value(SpCopier *copier, SpSource *source, SpNode node, uint32_t dep
   }
   if (token.tag == SP_TAG_TYPED) {
     sp_put_numbered(copier->L, &copier->out, SP_TAG_TYPED, source->first_string + token.number);
-    sp_copy_value(copier, source, sp_node(&source->tree, node.first), depth + 1);
+    sp_copy_value(copier, source, sp_tree_node(&source->tree, node.first), depth + 1);
   } else if (sp_is_packed(token.tag)) {
     copy_packed(copier, source, node);
   } else {

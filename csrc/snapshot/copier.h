@@ -28,7 +28,7 @@ void sp_open_source(SpCopier *copier, SpSource *source, uint32_t count);
 void sp_source_free(SpSource *source);
 
 // `depth` is how many tables the copy lies in.
-void sp_copy_value(SpCopier *copier, SpSource *source, SpNode node, uint32_t depth);
+void sp_copy_value(SpCopier *copier, SpSource *source, SpTreeNode node, uint32_t depth);
 void sp_copy_scalar(SpCopier *copier, SpScalar scalar);
 // Returns the string's number in the pool.
 uint32_t sp_add_to_pool(SpCopier *copier, SpScalar string);

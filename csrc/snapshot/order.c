@@ -15,9 +15,9 @@ static SpTreeEntry entry_at(const Sorter *sorter, uint32_t position) {
 
 // These digests must equal those that value/key_order.c makes of the same values in Lua.
 // NOLINTBEGIN(misc-no-recursion): it stops at SP_DIGEST_DEPTH
-static uint64_t digest(const Sorter *sorter, SpNode node, int depth);
+static uint64_t digest(const Sorter *sorter, SpTreeNode node, int depth);
 
-static uint64_t sum_entries(const Sorter *sorter, SpNode table, int depth) {
+static uint64_t sum_entries(const Sorter *sorter, SpTreeNode table, int depth) {
   SpToken token;
   SpCursor cursor = sp_node_token(sorter->L, sorter->tree, table, &token);
   uint64_t sum = 0;
@@ -37,7 +37,7 @@ static uint64_t sum_entries(const Sorter *sorter, SpNode table, int depth) {
   return sum >> SP_DIGEST_SHIFT;
 }
 
-static uint64_t sum_shared(const Sorter *sorter, SpNode table, int depth) {
+static uint64_t sum_shared(const Sorter *sorter, SpTreeNode table, int depth) {
   SpDigests *known = sorter->digests;
   uint64_t key = (uint64_t)depth << 32 | table.offset;
   if (sp_map_get(&known->numbers, key) == 0) {
@@ -48,7 +48,7 @@ static uint64_t sum_shared(const Sorter *sorter, SpNode table, int depth) {
   return SP_ITEMS(uint64_t, known->sums)[sp_map_get(&known->numbers, key) - 1];
 }
 
-static uint64_t digest(const Sorter *sorter, SpNode node, int depth) {
+static uint64_t digest(const Sorter *sorter, SpTreeNode node, int depth) {
   SpToken token;
   sp_node_token(sorter->L, sorter->tree, node, &token);
   if (sp_is_scalar(token.tag) || depth == 0) {
@@ -59,7 +59,7 @@ static uint64_t digest(const Sorter *sorter, SpNode node, int depth) {
   }
   uint64_t name = sp_hash_scalar(&token.scalar);
   if (token.tag == SP_TAG_TYPED) {
-    return sp_mix(digest(sorter, sp_node(sorter->tree, node.first), depth - 1) + name);
+    return sp_mix(digest(sorter, sp_tree_node(sorter->tree, node.first), depth - 1) + name);
   }
   return name + (token.tag == SP_TAG_REF ? SP_IS_REF : token.tag == SP_TAG_CONSTANT ? SP_IS_CONSTANT : SP_IS_RESOURCE);
 }
@@ -131,7 +131,7 @@ static void break_ties(const Sorter *sorter, SpSortItem *start, const SpSortItem
       count++;
     }
     for (uint32_t i = 0; count > 1 && i < count; i++) {
-      SpNode value = entry_at(sorter, start[i].position).value;
+      SpTreeNode value = entry_at(sorter, start[i].position).value;
       start[i].key = sp_integer_scalar((int64_t)digest(sorter, value, SP_DIGEST_DEPTH));
     }
     sp_sort(start, count);
@@ -147,7 +147,7 @@ static uint32_t pick_keys(const Sorter *sorter, uint32_t first, uint32_t count, 
     SpSortItem item = {.position = position};
     SpToken key = key_token(sorter, &item);
     if (sort == (sp_is_scalar(key.tag) ? SCALARS : key.tag == SP_TAG_REF ? REFS : OTHERS)) {
-      SpNode node = entry_at(sorter, position).key_node;
+      SpTreeNode node = entry_at(sorter, position).key_node;
       item.key = sort == OTHERS ? sp_integer_scalar((int64_t)digest(sorter, node, SP_DIGEST_DEPTH)) : key.scalar;
       items[picked++] = item;
     }
@@ -155,7 +155,7 @@ static uint32_t pick_keys(const Sorter *sorter, uint32_t first, uint32_t count, 
   return picked;
 }
 
-uint32_t sp_order_entries(lua_State *L, const SpTree *tree, SpNode table, SpListing *listing, SpDigests *digests) {
+uint32_t sp_order_entries(lua_State *L, const SpTree *tree, SpTreeNode table, SpListing *listing, SpDigests *digests) {
   Sorter sorter = {L, tree, &listing->entries, digests};
   uint32_t first = SP_COUNT(SpTreeEntry, listing->entries);
   uint32_t count = sp_list_entries(L, tree, table, &listing->entries);

@@ -20,6 +20,6 @@ typedef struct {
 
 // Lists a table's entries, adds an item for each in order, and returns how many items that is. The keys from 1 up come
 // first, then other scalars, then refs by ID, then the rest by a digest of what they hold.
-uint32_t sp_order_entries(lua_State *L, const SpTree *tree, SpNode table, SpListing *listing, SpDigests *digests);
+uint32_t sp_order_entries(lua_State *L, const SpTree *tree, SpTreeNode table, SpListing *listing, SpDigests *digests);
 
 #endif

@@ -75,7 +75,7 @@ static void put_record(SpSnapshot *snapshot, SpPart *part, uint32_t number) {
   unsigned has = (sp_is_included(entry) ? SP_HAS_INCLUDED : 0) | (entry->kind > 0 ? SP_HAS_KIND : 0) |
                  (entry->parent > 0 ? SP_HAS_PARENT : 0) | (part->stash ? SP_HAS_STASH : 0);
   sp_put_shape(copier->L, &copier->out, record_shape(snapshot, has));
-  sp_copy_value(copier, &part->source, sp_node(&part->source.tree, number), DATA_DEPTH);
+  sp_copy_value(copier, &part->source, sp_tree_node(&part->source.tree, number), DATA_DEPTH);
   sp_copy_scalar(copier, sp_id_at(part->image->ids, number));
   if (has & SP_HAS_INCLUDED) {
     sp_put_tag(copier->L, &copier->out, SP_TAG_TRUE);
@@ -134,7 +134,7 @@ static void put_resources(SpSnapshot *snapshot) {
   }
   begin_object(snapshot);
   for (uint32_t i = 0; i < live->image->resource_count; i++) {
-    sp_copy_value(&snapshot->copier, &live->source, sp_node(&live->source.tree, i), RESOURCE_DEPTH);
+    sp_copy_value(&snapshot->copier, &live->source, sp_tree_node(&live->source.tree, i), RESOURCE_DEPTH);
   }
 }
 
@@ -154,16 +154,16 @@ static void put_format(SpSnapshot *snapshot) {
 }
 
 // The value that goes with a stash is under the key "with", in a resource of that name.
-static SpNode find_with(SpCopier *copier, const SpPart *part) {
+static SpTreeNode find_with(SpCopier *copier, const SpPart *part) {
   const SpTree *tree = &part->source.tree;
   SpBuffer *entries = &copier->listing.entries;
   uint32_t first = SP_COUNT(SpTreeEntry, *entries);
   for (uint32_t i = 0; i < part->image->resource_count; i++) {
     if (sp_is_text(sp_id_at(part->image->ids, i), "with")) {
-      sp_list_entries(copier->L, tree, sp_node(tree, i), entries);
+      sp_list_entries(copier->L, tree, sp_tree_node(tree, i), entries);
     }
   }
-  SpNode with = {.offset = SP_DROPPED};
+  SpTreeNode with = {.offset = SP_DROPPED};
   for (uint32_t i = first; i < SP_COUNT(SpTreeEntry, *entries); i++) {
     const SpTreeEntry *entry = &SP_ITEMS(SpTreeEntry, *entries)[i];
     with = sp_is_text(entry->key, "with") ? entry->value : with;
@@ -187,7 +187,7 @@ static void put_stash(SpSnapshot *snapshot, SpPart *part) {
   SpCopier *copier = &snapshot->copier;
   SpDocument header;
   SpCursor holds = sp_held_ids(copier->L, part->stash, &header);
-  SpNode with = find_with(copier, part);
+  SpTreeNode with = find_with(copier, part);
   add_key(snapshot, text("holds"), holds.at < holds.end);
   add_key(snapshot, text("roots"), true);
   add_key(snapshot, text("with"), with.offset != SP_DROPPED);
@@ -229,7 +229,7 @@ static uint32_t list_keys(SpSnapshot *snapshot) {
   for (uint32_t i = 0; i < section_count; i++) {
     *SP_PUSH(L, SpSortItem, listing->items) = (SpSortItem){.key = text(SECTIONS[i].key), .position = i};
   }
-  uint32_t entry_count = sp_list_entries(L, header, sp_node(header, 0), &listing->entries);
+  uint32_t entry_count = sp_list_entries(L, header, sp_tree_node(header, 0), &listing->entries);
   for (uint32_t i = 0; i < entry_count; i++) {
     SpScalar key = SP_ITEMS(SpTreeEntry, listing->entries)[i].key;
     if (!sp_is_text(key, "objects") && !sp_is_text(key, "fingerprint")) { // only a binary header has those
@@ -252,7 +252,7 @@ const SpDocument *sp_snapshot_finish(SpSnapshot *snapshot) {
     if (position < SECTION_COUNT) {
       SECTIONS[position].put(snapshot);
     } else {
-      SpNode value = SP_ITEMS(SpTreeEntry, listing->entries)[position - SECTION_COUNT].value;
+      SpTreeNode value = SP_ITEMS(SpTreeEntry, listing->entries)[position - SECTION_COUNT].value;
       sp_copy_value(copier, &snapshot->header, value, HEADER_DEPTH);
     }
   }

@@ -10,12 +10,12 @@
 typedef struct {
   uint32_t offset; // of its tag, or SP_DROPPED for a link that reads as nil
   uint32_t first;  // the number of the first node that lies directly in it; the others follow
-} SpNode;
+} SpTreeNode;
 
 #define SP_DROPPED UINT32_MAX
 
 typedef struct {
-  SpNode key_node, value;
+  SpTreeNode key_node, value;
   SpScalar key; // SP_OTHER if it is no scalar, and only then is there a node for it
 } SpTreeEntry;
 
@@ -31,12 +31,12 @@ typedef struct {
 void sp_grow_tree(lua_State *L, SpTree *tree, uint32_t count);
 void sp_tree_free(SpTree *tree);
 
-SP_INLINE SpNode sp_node(const SpTree *tree, uint32_t number) {
-  return SP_ITEMS(const SpNode, tree->nodes)[number];
+SP_INLINE SpTreeNode sp_tree_node(const SpTree *tree, uint32_t number) {
+  return SP_ITEMS(const SpTreeNode, tree->nodes)[number];
 }
 
 // Reads a node's token, and returns a cursor past it. A link comes back as a ref, and a dropped one as nil.
-SP_INLINE SpCursor sp_node_token(lua_State *L, const SpTree *tree, SpNode node, SpToken *token) {
+SP_INLINE SpCursor sp_node_token(lua_State *L, const SpTree *tree, SpTreeNode node, SpToken *token) {
   SpCursor cursor = sp_cursor(L, tree->document, node.offset == SP_DROPPED ? 0 : node.offset);
   *token = (SpToken){.tag = SP_TAG_NIL};
   if (node.offset != SP_DROPPED) {
@@ -50,6 +50,6 @@ SP_INLINE SpCursor sp_node_token(lua_State *L, const SpTree *tree, SpNode node, 
 
 // Adds an SpTreeEntry to `entries` for each that a table has once it is loaded, and returns how many. A packed table
 // has no nodes in it, so it gives none.
-uint32_t sp_list_entries(lua_State *L, const SpTree *tree, SpNode table, SpBuffer *entries);
+uint32_t sp_list_entries(lua_State *L, const SpTree *tree, SpTreeNode table, SpBuffer *entries);
 
 #endif
