@@ -139,8 +139,8 @@ static SpStamp read_json_stamp(const uint8_t *bytes, size_t size, const char *pa
   stamp.vouches = stamp.vouches && is_in_place && take_number(&cursor, " sum=", &given);
   if (stamp.vouches) {
     uint64_t hash = sp_hash(cursor.at, (size_t)(cursor.end - cursor.at));
-    stamp.vouches = (!path || sp_hash_file(path, (size_t)(cursor.at - bytes), &hash)) &&
-                    given == (uint32_t)hash_json(&stamp, hash);
+    stamp.vouches =
+        (!path || sp_hash_file(path, (size_t)(cursor.at - bytes), &hash)) && given == (uint32_t)hash_json(&stamp, hash);
     stamp.hash = stamp.vouches ? hash_json(&stamp, hash) : 0;
   }
   return stamp;
