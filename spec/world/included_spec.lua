@@ -162,6 +162,65 @@ describe('dangling = "include"', function()
     assert.are.same({ "unload bag", "unload friend", "unload grenade", "unload thrower" }, worlds.sorted(game.log))
   end)
 
+  it("makes a root of an included object whose kind has since become fixed", function()
+    for _, stashed in ipairs({ false, true }) do
+      local old, game = with_grenade(), worlds.game({ dangling = "include" })
+      assert(not stashed or old.world:stash("field", { "grenade" }))
+      local snapshot = assert(old.world:snapshot())
+      game.world:kind("Toy", { class = game.classes.Toy, spawn = false })
+      local function build()
+        game.world:add(game.Toy("thrower", { children = { game.Toy("bag") } }))
+        game.world:add(game.Toy("friend"))
+      end
+      if stashed then
+        assert(game.world:restore(snapshot))
+      end
+      build()
+      assert(stashed and game.world:unstash("field") or game.world:restore(snapshot))
+      local expected = { grenade = "root", thrower = "root", friend = "root", bag = "thrower" }
+      assert.are.same(expected, places(assert(game.world:snapshot())))
+    end
+  end)
+
+  describe("what only a resource leads to", function()
+    local function with_hero(options)
+      local game = worlds.game(options or { dangling = "include" })
+      local hero = game.Toy("hero", { children = { game.Toy(nil) } })
+      return game, game.world:resource("state", { hero = hero })
+    end
+
+    it("is known after a refresh", function()
+      local game, state = with_hero()
+      assert(game.world:refresh())
+      assert.are.equal(state.hero, game.world:get("hero"))
+      assert.are.equal(state.hero.children[1], game.world:get(game.world:id(state.hero.children[1])))
+    end)
+
+    it("is known after a load that keeps other objects", function()
+      local bytes = assert(with_hero().world:encode())
+      for _, options in ipairs({ { dangling = "include" }, {} }) do
+        local game, state = with_hero(options)
+        state.hero = nil
+        game.world:add(game.Box("kept"))
+        assert(game.world:restore(bytes, { absent = "keep" }))
+        assert.is_true(state.hero ~= nil and rawequal(state.hero, game.world:get("hero")))
+      end
+    end)
+
+    it("may be linked to by an import", function()
+      local game, state = with_hero()
+      local pet = { id = "pet", kind = "Toy", data = { follows = savepoint.ref("hero") } }
+      local report = assert(game.world:import({ savepoint = 1, objects = { pet } }))
+      assert.are.equal(state.hero, game.world:get(report.ids.pet).follows)
+    end)
+
+    it("is unloaded by a clear", function()
+      local game = with_hero()
+      assert(game.world:clear())
+      assert.are.same({ "unload nil", "unload hero" }, game.log)
+    end)
+  end)
+
   it("refuses a mark that is no boolean", function()
     local snapshot = { savepoint = 1, objects = { { id = "a", kind = "Box", included = "yes" } } }
     helpers.assert_fails("invalid", { "included: expected a boolean" }, worlds.game().world:restore(snapshot))

@@ -74,6 +74,11 @@ local function list_roots(load)
   for _, entry in ipairs(saved.image:roots()) do
     certain[#certain + 1] = saved.objects[entry]
   end
+  if live.fixed[1] then
+    for _, entry in ipairs((select(2, views.included(saved)))) do
+      certain[#certain + 1] = saved.objects[entry]
+    end
+  end
   local was_root = load.staying[1] and tables.set_of(live.image:roots())
   for _, entry in ipairs(load.staying) do
     if was_root[entry] then
@@ -94,7 +99,8 @@ end
 ---@param doubtful any[]
 ---@return savepoint.View
 local function walk_loaded(load, certain, doubtful)
-  local request = { roots = tables.append(tables.merge(certain), doubtful), generates = not load.imports }
+  local is_whole = not load.imports
+  local request = { roots = tables.append(tables.merge(certain), doubtful), is_whole = is_whole, generates = is_whole }
   local view = walks.walk(load.scope, load.state, request, load.identity)
   for _, entry in ipairs(view.image:roots()) do
     certain[#certain + 1] = not view.image:parent(entry) and view.objects[entry] or nil

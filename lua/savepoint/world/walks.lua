@@ -10,7 +10,8 @@ local scopes = require("savepoint.base.scopes")
 
 ---@class savepoint.WalkRequest
 ---@field roots? any[] Where to start, if not at the world's roots.
----@field resources? savepoint.Resource[]
+---@field is_whole? boolean The walk is of the whole world, though it has `roots`.
+---@field resources? savepoint.Resource[] Default: none, but the world's where objects may be included through them.
 ---@field includes? boolean It takes every linked object that can be spawned. Default: whether the world does.
 ---@field alone? boolean It includes nothing at all.
 ---@field complaints? savepoint.Complaint[] It adds to these what it would have refused, and goes on.
@@ -46,14 +47,15 @@ end
 ---@return savepoint.View
 function walks.walk(scope, state, request, who)
   who = who or state.identity
+  local is_whole = request.is_whole or not request.roots
   local view = scopes.finish(scope, core.capture, who, {
     roots = request.roots or roots.list(state.roots),
     entities = not request.roots and entities.candidates(state),
     includes = request.includes or request.includes == nil and who.includes and not request.alone,
     included = not request.alone and who.included,
     held = not request.alone and who.held,
-    is_whole = not request.roots,
-    resources = request.resources,
+    is_whole = is_whole,
+    resources = request.resources or is_whole and (who.includes or who.included) and resources.in_order(state) or nil,
     generates = request.generates,
     shallow = request.shallow,
     complaints = request.complaints,
