@@ -71,7 +71,7 @@ bool sp_frame_draft(SpBuffer *save, const SpDraft *draft, SpStatus *status) {
 }
 
 bool sp_frame_taken(SpBuffer *save, const SpDraft *draft, SpBuffer *body, SpStatus *status) {
-  if (!body->data || draft->stashes || (draft->flags & SP_FRAME_COMPRESSED)) {
+  if (draft->body != body->data || draft->stashes || (draft->flags & SP_FRAME_COMPRESSED)) {
     return sp_frame_draft(save, draft, status);
   }
   if (!sp_buffer_try_reserve(body, frame_room(draft->header_size))) {

@@ -25,14 +25,16 @@ uint32_t sp_sight_among_few(lua_State *L, SpSightings *known, SpSighting sightin
   return 0;
 }
 
-// Moves `sighting` on to the next in the log.
-SP_INLINE const uint8_t *take_sighting(const uint8_t *at, const uint8_t *end, SpSighting *sighting) {
+// The log is our own, so a number never runs past its end.
+SP_INLINE uint64_t take_step(const uint8_t **at) {
   uint64_t step = 0;
-  uint64_t count = 0;
-  at = sp_get_varint(sp_get_varint(at, end, &step), end, &count);
-  sighting->address += (uint64_t)sp_unzigzag(step);
-  sighting->number += (uint32_t)count;
-  return at;
+  for (unsigned shift = 0;; shift += 7) {
+    uint8_t byte = *(*at)++;
+    step |= (uint64_t)(byte & 0x7F) << shift;
+    if (byte < 0x80) {
+      return step;
+    }
+  }
 }
 
 const SpMap *sp_index_sightings(lua_State *L, SpSightings *known) {
@@ -47,7 +49,8 @@ const SpMap *sp_index_sightings(lua_State *L, SpSightings *known) {
     SpSighting batch[SP_PREFETCH_BATCH];
     uint32_t count = known->logged < SP_PREFETCH_BATCH ? known->logged : SP_PREFETCH_BATCH;
     for (uint32_t i = 0; i < count; i++) {
-      at = take_sighting(at, known->log.data + known->log.size, &sighting);
+      sighting.address += (uint64_t)sp_unzigzag(take_step(&at));
+      sighting.number += (uint32_t)take_step(&at);
       batch[i] = sighting;
       if (count == SP_PREFETCH_BATCH && known->numbers.slots) {
         sp_prefetch(sp_map_home(&known->numbers, sighting.address));

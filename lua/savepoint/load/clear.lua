@@ -13,7 +13,8 @@ local walks = require("savepoint.world.walks")
 ---@param call savepoint.Call
 ---@param state savepoint.State
 local function clear(call, state)
-  local live, problems = walks.walk(call, state, {}), {}
+  -- Resources stay, so what only they include is still in the world, and a later load would unload it again.
+  local live, problems = walks.walk(call, state, { resources = {} }), {}
   local change = root_hooks.compare(call, state, root_hooks.roots_of(live), {})
   local emptied, no_roots = identity.copy(state.identity), roots.new({})
   emptied.fixed, emptied.fixed_count, emptied.included, emptied.held, emptied.refs = {}, 0, false, false, false
