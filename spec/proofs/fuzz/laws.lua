@@ -93,11 +93,13 @@ function laws.loading(traced, bytes)
   if report then
     expect(passes, "it loads, but a check says: %s", verdict)
     expect_reloadable(traced, world, "it loads")
+    collectgarbage("stop") -- what follows compares states, and the collector may take entries out of weak tables
     -- That law removes the roots, and compares snapshots, which a forged stash does not give.
     if not has_entities and world:roots()[1] and savepoint.decode(bytes, { limits = LIMITS }) ~= nil then
       expect_history(traced, world)
     end
     expect_unstashing(traced, world, assert(world:encode({ dangling = "drop" })), options)
+    collectgarbage("restart")
     return
   end
   expect_refusal(message, code)
