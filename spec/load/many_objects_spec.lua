@@ -60,7 +60,7 @@ describe("a load over many objects of one kind", function()
     it("changes nothing if one has a " .. type(hook) .. " for apply_save_data", function()
       crabs[1].size, last.apply_save_data = 100, hook
       crabs[1].before_load = logger("before")
-      helpers.assert_fails("invalid", '"crab 40": it has no apply_save_data', world:restore(save))
+      helpers.assert_fails("invalid", { '"crab 40": it has no apply_save_data' }, world:restore(save))
       assert.are.same({ 100, {} }, { crabs[1].size, log })
     end)
   end
