@@ -72,6 +72,7 @@ local core = {}
 ---@field roots fun(self): integer[]
 ---@field included fun(self): table<integer, true> The objects that are neither roots nor children.
 ---@field family fun(self, entries: integer[]): integer[] Those objects and all that they own, parents first.
+---@field held_by_links fun(self): integer[] The family of the included objects: only links keep those in the world.
 ---@field linked_outside fun(self): table<integer, true> The outside entries that its records link to.
 ---@field describe fun(self, entry: integer): string `Actor "guard_7"`.
 

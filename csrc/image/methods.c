@@ -108,12 +108,12 @@ static int included(lua_State *L) {
   return 1;
 }
 
-static int family(lua_State *L) {
-  const SpImage *image = sp_to_box(L, IMAGE);
-  bool *is_member = memset(sp_new_userdata(L, sp_entry_count(image) + 1), 0, sp_entry_count(image) + 1); // from 1
-  for (int i = 1; sp_rawgeti(L, ARGUMENT, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
-    is_member[sp_to_entry(L, -1) + 1] = true;
-  }
+// Pushes a flag for each entry, counted from 1 as parents are.
+static bool *push_members(lua_State *L, const SpImage *image) {
+  return memset(sp_new_userdata(L, sp_entry_count(image) + 1), 0, sp_entry_count(image) + 1);
+}
+
+static int push_with_descendants(lua_State *L, const SpImage *image, bool *is_member) {
   lua_newtable(L);
   for (uint32_t i = 0, count = 0; i < SP_COUNT(uint32_t, image->order); i++) {
     uint32_t number = SP_ITEMS(uint32_t, image->order)[i];
@@ -124,6 +124,28 @@ static int family(lua_State *L) {
     }
   }
   return 1;
+}
+
+static int family(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  bool *is_member = push_members(L, image);
+  for (int i = 1; sp_rawgeti(L, ARGUMENT, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
+    is_member[sp_to_entry(L, -1) + 1] = true;
+  }
+  return push_with_descendants(L, image, is_member);
+}
+
+static int held_by_links(lua_State *L) {
+  const SpImage *image = sp_to_box(L, IMAGE);
+  if (!sp_has_included(image)) {
+    lua_newtable(L);
+    return 1;
+  }
+  bool *is_member = push_members(L, image);
+  for (uint32_t i = image->resource_count; i < image->record_count; i++) {
+    is_member[i + 1] = sp_is_included(sp_entry(image, i));
+  }
+  return push_with_descendants(L, image, is_member);
 }
 
 static int linked_outside(lua_State *L) {
@@ -161,5 +183,6 @@ const luaL_Reg SP_IMAGE_METHODS[] = {{"counts", counts},
                                      {"linked_outside", linked_outside},
                                      {"included", included},
                                      {"family", family},
+                                     {"held_by_links", held_by_links},
                                      {"describe", describe},
                                      {NULL, NULL}};

@@ -121,11 +121,25 @@ static bool is_weak_field(const SpWalk *walk) {
   return field && field->weak;
 }
 
+static bool was_included(const SpWalk *walk, int index) {
+  lua_State *L = walk->builder.writer.L;
+  if (!walk->included) {
+    return false;
+  }
+  lua_pushvalue(L, index);
+  bool found = sp_rawget(L, walk->included) != LUA_TNIL;
+  lua_pop(L, 1);
+  return found;
+}
+
 bool sp_can_be_included(const SpWalk *walk, int index, SpClass class) {
   const SpIdentity *identity = &walk->finder.identity;
   const SpKind *kind = sp_kind_numbered(&walk->finder, class.kind);
-  if (kind->fixed || kind->transient || !identity->shelf) {
-    return !kind->fixed && !kind->transient;
+  if (kind->transient || (kind->fixed && !was_included(walk, index))) {
+    return false;
+  }
+  if (!identity->shelf) {
+    return true;
   }
   uint32_t serial = sp_shelved_in(identity->L, identity->shelf, sp_push_own_id(identity, index, class.inert));
   lua_pop(identity->L, 1);
@@ -133,14 +147,8 @@ bool sp_can_be_included(const SpWalk *walk, int index, SpClass class) {
 }
 
 static SP_APART bool may_include(const SpWalk *walk, int index, SpClass class) {
-  lua_State *L = walk->builder.writer.L;
-  if (is_weak_place(walk) || is_weak_field(walk) || !sp_can_be_included(walk, index, class)) {
-    return false;
-  }
-  lua_pushvalue(L, index);
-  bool is_wanted = walk->includes_all || sp_rawget(L, walk->included) != LUA_TNIL;
-  lua_pop(L, 1);
-  return is_wanted;
+  return !is_weak_place(walk) && !is_weak_field(walk) && (walk->includes_all || was_included(walk, index)) &&
+         sp_can_be_included(walk, index, class);
 }
 
 // Pops the link's target.

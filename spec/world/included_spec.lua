@@ -162,7 +162,7 @@ describe('dangling = "include"', function()
     assert.are.same({ "unload bag", "unload friend", "unload grenade", "unload thrower" }, worlds.sorted(game.log))
   end)
 
-  it("makes a root of an included object whose kind has since become fixed", function()
+  it("goes on including an object whose kind has since become fixed", function()
     for _, stashed in ipairs({ false, true }) do
       local old, game = with_grenade(), worlds.game({ dangling = "include" })
       assert(not stashed or old.world:stash("field", { "grenade" }))
@@ -177,10 +177,61 @@ describe('dangling = "include"', function()
       end
       build()
       assert(stashed and game.world:unstash("field") or game.world:restore(snapshot))
-      local expected = { grenade = "root", thrower = "root", friend = "root", bag = "thrower" }
-      assert.are.same(expected, places(assert(game.world:snapshot())))
+      assert.are.same(PLACES, places(assert(game.world:snapshot())))
     end
   end)
+
+  for _, dangling in ipairs({ "include", "error" }) do
+    describe(("in a world with dangling = %q, when a call cuts the last link to an owner,"):format(dangling), function()
+      local function record(id, kind, data, place)
+        local parent = place ~= true and place or nil
+        return { id = id, kind = kind, data = data, included = place == true or nil, parent = parent }
+      end
+
+      --- The grenade alone links to the thrower, and the guard to the door that the thrower owns.
+      local function loaded(grenade_kind, unknown)
+        local game, ref = worlds.game({ dangling = dangling }), savepoint.ref
+        game.world:add(game.Door("door"))
+        assert(game.world:restore({ savepoint = 2, objects = {
+          record("grenade", grenade_kind, { thrower = ref("thrower") }),
+          record("guard", "Box", { watches = ref("door") }),
+          record("thrower", "Toy", { children = { ref("door"), ref("bag") } }, true),
+          record("door", "Door", {}, "thrower"),
+          record("bag", "Toy", {}, "thrower"),
+        } }, { unknown = unknown }))
+        return game.world
+      end
+
+      it("its child stays in saves while something links to that", function()
+        local world = loaded("Mod")
+        assert.are.same({ guard = "root", door = "included" }, places(assert(world:snapshot())))
+        world:get("guard").watches = nil
+        assert.are.same({ "door" }, assert(world:snapshot()).gone)
+      end)
+
+      it("its other children do not come back to life as roots", function()
+        local world = loaded("Box")
+        assert(world:restore({ savepoint = 1, partial = {}, objects = { record("grenade", "Box", {}) } }))
+        assert.are.same({ grenade = "root", guard = "root", door = "included" }, places(assert(world:snapshot())))
+      end)
+
+      it("a stash keeps the owner until it is dropped", function()
+        local world = loaded("Box")
+        assert(world:stash("field", { "grenade" }))
+        assert.are.equal("thrower", places(assert(world:snapshot())).door)
+        assert(world:drop_stash("field"))
+        assert.are.same({ guard = "root", door = "included" }, places(assert(world:snapshot())))
+      end)
+
+      it("a kept record keeps the owner for when its kind is back", function()
+        local game = worlds.game()
+        game.world:kind("Mod", { all_fields = true })
+        game.world:add(game.Door("door"))
+        assert(game.world:restore(assert(loaded("Mod", "keep"):encode())))
+        assert.are.same({ "door", "bag" }, worlds.ids(game.world:get("grenade").thrower.children))
+      end)
+    end)
+  end
 
   describe("what only a resource leads to", function()
     local function with_hero(options)

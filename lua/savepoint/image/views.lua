@@ -68,21 +68,6 @@ function views.is_skipped(view, entry)
   return SKIPPED[view.fates[entry]]
 end
 
---- The records that load as included. A patch may have made one's kind fixed, and then it must load as a root, since a
---- walk includes no fixed object.
----@param view savepoint.View
----@return table<integer, true> included
----@return integer[] now_fixed
-function views.included(view)
-  local included, now_fixed = view.image:included(), {}
-  for entry in next, included do
-    if views.kind(view, entry).fixed then
-      now_fixed[#now_fixed + 1], included[entry] = entry, nil
-    end
-  end
-  return included, now_fixed[2] and core.sorted(now_fixed) or now_fixed
-end
-
 --- The IDs of those entries, or of all, with the scope's pauses.
 ---@param scope savepoint.Scope
 ---@param view savepoint.View

@@ -59,6 +59,17 @@ local function judge_newcomers(load)
   return outcome
 end
 
+--- The children of these come and go with them, and never become roots.
+---@param load savepoint.Load
+---@return table<integer, true> entries live ones
+local function find_staying_by_links(load)
+  local entries = load.live.image:held_by_links()
+  local stays = entries[1] and tables.set_of(load.staying) or {}
+  return tables.set_of(tables.filter(entries, function(entry)
+    return stays[entry]
+  end))
+end
+
 --- The roots for certain, and the objects that are roots if nothing owns them any longer.
 ---@param load savepoint.Load
 ---@return any[] certain
@@ -74,16 +85,13 @@ local function list_roots(load)
   for _, entry in ipairs(saved.image:roots()) do
     certain[#certain + 1] = saved.objects[entry]
   end
-  if live.fixed[1] then
-    for _, entry in ipairs((select(2, views.included(saved)))) do
-      certain[#certain + 1] = saved.objects[entry]
-    end
-  end
   local was_root = load.staying[1] and tables.set_of(live.image:roots())
+  local stays_by_links = load.staying[1] and find_staying_by_links(load)
   for _, entry in ipairs(load.staying) do
+    local parent = live.image:parent(entry)
     if was_root[entry] then
       certain[#certain + 1] = live.objects[entry]
-    elseif live.image:parent(entry) and not views.kind(live, entry).transient then
+    elseif parent and not (stays_by_links[parent] or views.kind(live, entry).transient) then
       doubtful[#doubtful + 1] = live.objects[entry]
     end
   end
@@ -222,6 +230,23 @@ local function hold_for_stashes(load)
   end
 end
 
+--- The objects that only links may keep in the world: the save's, and those that the load leaves as they are.
+---@param load savepoint.Load
+---@return any[]
+local function list_included(load)
+  local saved, live, objects = load.saved, load.live, {}
+  for _, entry in ipairs(saved.image:held_by_links()) do
+    objects[#objects + 1] = saved.objects[entry]
+  end
+  if live and (load.partial or load.staying[1]) then
+    local leaves = tables.set_of(load.leaving)
+    for _, entry in ipairs(live.image:held_by_links()) do
+      objects[#objects + 1] = not leaves[entry] and live.objects[entry] or nil
+    end
+  end
+  return objects
+end
+
 --- A save_kind that a load wrote gives way to `kind_of` from now on, unless the two disagree already.
 ---@param who savepoint.Identity
 ---@param stamped any[]
@@ -237,7 +262,7 @@ end
 ---@param load savepoint.Load
 return function(load)
   note_stamps(load.identity, load.stamped)
-  identity.note_included(load.identity, load.saved, not load.partial)
+  identity.note_included(load.identity, list_included(load), not load.partial)
   hold_for_stashes(load)
   local outcome = judge_newcomers(load)
   outcome.changes, outcome.judged = load.scope.deferred, #load.scope.deferred

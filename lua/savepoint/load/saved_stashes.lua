@@ -48,7 +48,7 @@ local function run(load, kinds, request, exists)
   load.saved.shelf = stash_checks.run(load.scope, {
     state = load.state, shelf = load.saved.shelf --[[@as savepoint.ShelfBox]], kinds = kinds, request = request,
     bounds = load.options.limits, exists = exists, checked = checked,
-    is_included = tables.set_of(image:ids(image:family(tables.sorted_keys(image:included())))),
+    is_included = tables.set_of(image:ids(image:held_by_links())),
   })
   for list, items in pairs(found) do
     report[list] = tables.sorted_keys(tables.merge(tables.set_of(report[list] or {}), items))

@@ -61,7 +61,7 @@ local function find_dependants(load, going)
   if not included[1] then
     return included
   end
-  local view, family, reached = views.again(live), live.image:family(included), {}
+  local view, family, reached = views.again(live), live.image:held_by_links(), {}
   for _, entry in ipairs(family) do
     view.fates[entry] = "found"
   end

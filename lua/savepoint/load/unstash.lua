@@ -230,7 +230,7 @@ end
 ---@param load savepoint.Load
 local function place(load)
   local saved, live, ref_owners = load.saved, load.live --[[@as savepoint.View]], load.ref_owners
-  local is_included, is_loose = views.included(saved), tables.set_of(saved.loose)
+  local is_included, is_loose = saved.image:included(), tables.set_of(saved.loose)
   local _, record_count = saved.image:counts()
   local from_roots, to_roots, orphans, is_root = {}, {}, {}, tables.set_of(saved.image:roots())
   for _, record in ipairs(load.entries) do

@@ -45,13 +45,18 @@ local function restore_places(contents, live)
 end
 
 --- The objects outside that its links would include, if they left the world. Owning one does not keep it.
+---@param who savepoint.Identity
 ---@param part savepoint.View
+---@param live savepoint.View
 ---@return savepoint.Id[]
-local function list_held(part)
+local function list_held(who, part, live)
   local held, owners = {}, checks.add_edges({}, part.owns)
+  local is_included = tables.set_of(live.image:ids(live.image:held_by_links()))
   for entry, holders in pairs(checks.add_edges({}, part.links)) do
-    local can_be_included = part.fates[entry] == "stashed" or not views.kind(part, entry).fixed
-    held[part.image:id(entry)] = can_be_included and #holders > #(owners[entry] or {}) or nil
+    local id = part.image:id(entry)
+    local can_be_included = is_included[id] or part.fates[entry] == "stashed"
+      or who.includes and not views.kind(part, entry).fixed
+    held[id] = can_be_included and #holders > #(owners[entry] or {}) or nil
   end
   return tables.sorted_keys(held)
 end
@@ -83,7 +88,8 @@ function stashing.record(scope, state, live, entries, with, options)
     end
   end
   restore_places(contents, live)
-  contents.holds = state.identity.includes and list_held(part) or nil
+  local who = state.identity
+  contents.holds = (who.includes or who.included) and list_held(who, part, live) or nil
   contents.resources = next(contents.resources[stashes.WITH]) and contents.resources or nil
   return contents, part.dropped_links
 end

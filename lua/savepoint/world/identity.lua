@@ -21,7 +21,8 @@ local uuid = require("savepoint.base.uuid")
 ---@field objects any[] The index's.
 ---@field is_walked boolean The index has the children too, as they once were.
 ---@field includes boolean It has been saved with dangling = "include", so what its objects link to is part of it.
----@field included table<any, true>|false The objects that were loaded as included. Any save takes those it links to.
+---@field included table<any, true>|false What a load left as included, or under such an object. Any save takes those
+--- that it links to, even fixed ones.
 ---@field no_kind savepoint.Kind
 ---@field kind_by_name table<string, savepoint.Kind> Earlier names too.
 ---@field name_by_metatable table<table, string> Earlier classes too, for instances that outlive a hot reload.
@@ -116,17 +117,17 @@ function identity.forget_fixed(who, ids)
   end
 end
 
---- Remembers, in a copy of an identity, which objects a load has brought as included.
+--- Remembers, in a copy of an identity, the objects that only links keep in the world once a load is over. The load
+--- may have cut the last link to an owner and left one to its child, which a save must then be able to take alone.
 ---@param who savepoint.Identity
----@param saved savepoint.View
+---@param objects any[]
 ---@param is_whole boolean? the load replaces the world
-function identity.note_included(who, saved, is_whole)
-  local entries = saved.image:included()
+function identity.note_included(who, objects, is_whole)
   who.included = not is_whole and who.included
-  if next(entries) then
+  if objects[1] then
     local included = setmetatable(tables.merge(who.included or {}), WEAK_KEYS)
-    for entry in pairs(entries) do
-      included[saved.objects[entry] or false] = true
+    for position = 1, #objects do
+      included[objects[position]] = true
     end
     who.included = included
   end

@@ -18,6 +18,21 @@ local function read_kept(scope, shelf)
   return stashes.read(scope, stashes.open(scope, shelf.box, shelves.KEPT, limits.NONE))
 end
 
+--- Like any stash, the kept records keep in the world's saves the included objects that they link to.
+---@param contents savepoint.StashContents those that are kept already
+---@param saved savepoint.View
+---@param checked savepoint.View of the same image, with the links of the records that are to be kept
+---@return savepoint.Id[]
+local function list_held(contents, saved, checked)
+  local held, was_held = tables.set_of(contents.holds or {}), tables.set_of(saved.holds_on_to or {})
+  for position = 2, #checked.links, 2 do
+    local entry = checked.links[position]
+    local id = saved.image:id(entry)
+    held[id] = held[id] or was_held[id] or checked.fates[entry]
+  end
+  return tables.sorted_keys(held)
+end
+
 --- The kept records once a load has added those that it skips; nil if it adds none. The unfit ones are always among
 --- them, since the game does have their kinds.
 ---@param scope savepoint.Scope
@@ -37,7 +52,11 @@ function kept.collect(scope, saved, keeps_unknown, shelf)
   contents.savepoint = math.max(contents.savepoint or 1, saved.image:format())
   -- Later saves declare a known kind as it is now, so its fields must take their present names.
   local entries, whole = tables.sorted_keys(is_kept), views.again(saved)
-  checks.run(scope, whole, { purpose = "replay", entries = entries })
+  for _, entry in ipairs(saved.image:held_by_links()) do
+    whole.fates[entry] = not views.is_skipped(saved, entry) and "found" or nil -- so that the links to it are listed
+  end
+  checks.run(scope, whole, { purpose = "replay", entries = entries, lists_links = true })
+  contents.holds = list_held(contents, saved, whole)
   local read, resource_count = records.reader(scope, whole, true), saved.image:counts()
   for _, entry in ipairs(entries) do
     local record, known = read(entry), saved.kinds[saved.image:kind(entry)]
