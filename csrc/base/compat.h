@@ -194,6 +194,14 @@ static inline uint32_t sp_count_field(lua_State *L, int table, const char *key) 
   return count;
 }
 
+// Whether the value at `index` is a key of the table at the absolute index `set`; leaves the stack as it was.
+SP_INLINE bool sp_is_in_set(lua_State *L, int set, int index) {
+  lua_pushvalue(L, index);
+  bool found = sp_rawget(L, set) != LUA_TNIL;
+  lua_pop(L, 1);
+  return found;
+}
+
 // Pushes table[key], or nil where there is no table, and returns where it stands.
 static inline int sp_push_field(lua_State *L, int table, const char *key) {
   if (lua_istable(L, table)) {

@@ -161,8 +161,6 @@ bool sp_classify_in_place(const SpFinder *finder, SpRawTable table, SpClass *fou
   if (found->kind == 0 && found->inert) {
     found->kind = find_named_kind(finder, table);
   }
-  lua_pushvalue(L, -1);
-  bool is_class = sp_rawget(L, finder->classes) != LUA_TNIL;
-  lua_pop(L, 1);
+  bool is_class = sp_is_in_set(L, finder->classes, -1);
   return found->kind > 0 && !is_class;
 }

@@ -34,13 +34,7 @@ typedef struct {
 void sp_categories_open(SpCategories *categories, lua_State *L, int registry, SpLazyList *anchors);
 
 SP_INLINE bool sp_may_stand_in(const SpCategories *categories, lua_State *L, int index) {
-  if (!categories->stand_ins) {
-    return false;
-  }
-  lua_pushvalue(L, index);
-  bool found = sp_rawget(L, categories->stand_ins) != LUA_TNIL;
-  lua_pop(L, 1);
-  return found;
+  return categories->stand_ins && sp_is_in_set(L, categories->stand_ins, index);
 }
 
 // Whether a table with this metatable, which may be NULL, is known to be of no type.

@@ -60,9 +60,7 @@ uint32_t sp_pool_string(lua_State *L, SpDictionary *dictionary, int index) {
 
 // Whether a string of equal content has been written before.
 static bool met_content(lua_State *L, SpDictionary *dictionary, int index) {
-  lua_pushvalue(L, index);
-  bool met = sp_rawget(L, dictionary->by_content) != LUA_TNIL;
-  lua_pop(L, 1);
+  bool met = sp_is_in_set(L, dictionary->by_content, index);
   if (!met) {
     lua_pushvalue(L, index);
     lua_pushboolean(L, true);

@@ -122,14 +122,7 @@ static bool is_weak_field(const SpWalk *walk) {
 }
 
 static bool was_included(const SpWalk *walk, int index) {
-  lua_State *L = walk->builder.writer.L;
-  if (!walk->included) {
-    return false;
-  }
-  lua_pushvalue(L, index);
-  bool found = sp_rawget(L, walk->included) != LUA_TNIL;
-  lua_pop(L, 1);
-  return found;
+  return walk->included && sp_is_in_set(walk->builder.writer.L, walk->included, index);
 }
 
 bool sp_can_be_included(const SpWalk *walk, int index, SpClass class) {
