@@ -121,4 +121,9 @@ end
 
 helpers.random_source = require("spec.support.random_source")
 
+--- An item of the list by `play.random`, or nil if it is empty.
+function helpers.pick(play, list)
+  return list[play.random(math.max(#list, 1))]
+end
+
 return helpers

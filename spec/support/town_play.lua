@@ -1,13 +1,12 @@
 -- Random play in town.lua, which keeps the world fit to save and makes no walk of it.
 
+local helpers = require("spec.support.helpers")
 local savepoint = require("savepoint")
 local town = require("spec.support.town")
 
 local town_play = { MOST_OBJECTS = 25 }
 
-local function pick(play, list)
-  return list[play.random(math.max(#list, 1))]
-end
+local pick = helpers.pick
 
 local function position_in(list, wanted)
   for position, item in ipairs(list) do
@@ -157,6 +156,6 @@ function town_play.move(play)
   moves[object and pick(play, MOVES) or "add"](play, object, pick(play, play.objects))
 end
 
-town_play.pick, town_play.position_in, town_play.persistent, town_play.new_tag = pick, position_in, persistent, new_tag
+town_play.position_in, town_play.persistent, town_play.new_tag = position_in, persistent, new_tag
 
 return town_play

@@ -6,9 +6,7 @@ local savepoint = require("savepoint")
 
 local SEEDS, OBJECTS, CALLS_PER_SEED = tonumber(os.getenv("MODEL_SEEDS")) or 20, 10, 60
 
-local function pick(random, list)
-  return list[random(math.max(#list, 1))]
-end
+local pick = helpers.pick
 
 local function new_world(options, has_mod)
   local world = savepoint.world(options)
@@ -21,22 +19,22 @@ local function new_world(options, has_mod)
 end
 
 --- The snapshot of a random world, in which an ID has the same kind as in any other.
-local function random_snapshot(random)
+local function random_snapshot(play)
   local world, objects = new_world({ dangling = "include" }, true), {}
   for number = 1, OBJECTS do
     local kind = number % 3 == 0 and "Door" or number % 4 == 1 and "Mod" or "Thing"
-    local object, owner = { save_kind = kind, save_id = "o" .. number, children = {} }, pick(random, objects)
-    if owner and random(2) == 1 then
+    local object, owner = { save_kind = kind, save_id = "o" .. number, children = {} }, pick(play, objects)
+    if owner and play.random(2) == 1 then
       table.insert(owner.children, object)
-    elseif number == 1 or random(3) == 1 then
+    elseif number == 1 or play.random(3) == 1 then
       world:add(object)
     end
     objects[number] = object
   end
   for _, object in ipairs(objects) do
-    object.link, object.other = pick(random, objects), random(2) == 1 and pick(random, objects) or nil
+    object.link, object.other = pick(play, objects), play.random(2) == 1 and pick(play, objects) or nil
   end
-  return world:snapshot() or random_snapshot(random) -- it may link to a door that is nowhere
+  return world:snapshot() or random_snapshot(play) -- it may link to a door that is nowhere
 end
 
 --- Adds the snapshot's doors that the world lacks, of one stash or of none.
@@ -55,15 +53,15 @@ local function pick_live(play)
   for _, record in ipairs(assert(play.world:snapshot()).objects) do
     records[#records + 1] = play.world:get(record.id) and record or nil
   end
-  return pick(play.random, records)
+  return pick(play, records)
 end
 
 local calls = {}
 
 function calls.restore(play)
-  local snapshot = random_snapshot(play.random)
+  local snapshot = random_snapshot(play)
   build_doors(play.world, snapshot)
-  return play.world:restore(snapshot, { absent = pick(play.random, { "keep", "remove" }) })
+  return play.world:restore(snapshot, { absent = pick(play, { "keep", "remove" }) })
 end
 
 function calls.cut_links(play)
@@ -76,7 +74,7 @@ function calls.cut_links(play)
 end
 
 function calls.import(play)
-  return play.world:import(random_snapshot(play.random), { dangling = "drop" })
+  return play.world:import(random_snapshot(play), { dangling = "drop" })
 end
 
 function calls.stash(play)
@@ -85,7 +83,7 @@ function calls.stash(play)
 end
 
 function calls.unstash(play)
-  local name = pick(play.random, play.world:stashes())
+  local name = pick(play, play.world:stashes())
   if name then
     build_doors(play.world, assert(play.world:snapshot()), name)
     return assert(play.world:unstash(name))
@@ -93,7 +91,7 @@ function calls.unstash(play)
 end
 
 function calls.drop_stash(play)
-  local name = pick(play.random, play.world:stashes())
+  local name = pick(play, play.world:stashes())
   return name and play.world:drop_stash(name)
 end
 
@@ -118,9 +116,9 @@ describe("a world with included objects keeps the law", function()
       local play = { random = helpers.random_source(seed), world = new_world(options, has_mod) }
       play.history = play.world:history()
       for step = 1, CALLS_PER_SEED do
-        local call = step % 5 == 1 and "restore" or pick(play.random, CALLS)
+        local call = step % 5 == 1 and "restore" or pick(play, CALLS)
         successes = successes + (calls[call](play) and 1 or 0)
-        local bytes, problem = play.world:encode({ format = pick(play.random, helpers.FORMATS) })
+        local bytes, problem = play.world:encode({ format = pick(play, helpers.FORMATS) })
         assert(bytes, ("after step %d, %s: %s"):format(step, call, tostring(problem)))
         local restarted = new_world(options, has_mod)
         build_doors(restarted, savepoint.decode(bytes))

@@ -9,7 +9,7 @@ local town_play = require("spec.support.town_play")
 
 local STEPS, STEPS_PER_SEED = tonumber(os.getenv("SAVEPOINT_MODEL_STEPS")) or 1500, 100
 
-local pick, position_in, persistent = town_play.pick, town_play.position_in, town_play.persistent
+local pick, position_in, persistent = helpers.pick, town_play.position_in, town_play.persistent
 
 local function count_sparks(objects)
   local count = 0

@@ -9,9 +9,7 @@ local savepoint = require("savepoint")
 local STEPS, STEPS_PER_SEED = tonumber(os.getenv("SAVEPOINT_MODEL_STEPS")) or 3000, 125
 local MOST_NODES, STASH_NAMES = 30, { "a", "b", "c", "d", "e" }
 
-local function pick(play, list)
-  return list[play.random(math.max(#list, 1))]
-end
+local pick = helpers.pick
 
 local function one_in(play, count)
   return play.random(count) == 1
