@@ -3,7 +3,9 @@
 
 WINDOWS = build/windows
 WINDOWS_LUAS = lua5.4 luajit
-WINE_PACKAGES = $(MINGW_PACKAGE) wine wine64
+# The preloader reserves the addresses that Windows fixes. Without it, Linux now and then puts a new process's heap
+# there, and that process ends at once with status 1 and no message.
+WINE_PACKAGES = $(MINGW_PACKAGE) wine wine64 wine64-preloader
 WINDOWS_SOURCES = $(LIBRARY_SOURCES) $(LUA54_SOURCE) $(LUAJIT_SOURCE) $(FETCHED)/lua-filesystem
 WINDOWS_NATIVE = $(wildcard spec/windows/native/*.c)
 
