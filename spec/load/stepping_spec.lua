@@ -1,5 +1,6 @@
 -- Loading across frames. A step of no time does the least that it can, so these stop a load wherever it can stop.
 
+local core = require("savepoint.core")
 local helpers = require("spec.support.helpers")
 local savepoint = require("savepoint")
 local worlds = require("spec.support.worlds")
@@ -261,6 +262,43 @@ describe("a load across frames", function()
     local job = world:begin_load(path)
     assert_raises("step: the seconds must be a number of at least 0, got nil", function() job:step() end)
     assert_raises("expected a load's job", function() job.wait() end)
+  end)
+
+  describe("under a clock that is set back an hour whenever it is read", function()
+    local real_now = core.now
+
+    before_each(function()
+      local now = real_now()
+      rawset(core, "now", function()
+        now = now - 3600
+        return now
+      end)
+    end)
+
+    after_each(function()
+      rawset(core, "now", real_now)
+    end)
+
+    it("still ends a step early, and the whole load by wait", function()
+      local job, plain = world:begin_load(path), played()
+      assert.is_false((job:step(1)))
+      assert.are.same({ plain.world:load(path) }, { job:wait() })
+      assert.are.same(plain.world:snapshot(), world:snapshot())
+    end)
+
+    it("is still put back whole by a cancel", function()
+      local job = world:begin_load(path)
+      step_until(job, has_logged(game, "apply 2"))
+      assert.is_true(job:cancel())
+      assert.are.same(before, world:snapshot(DROP))
+    end)
+
+    it("is still finished by a new load that comes too late to cancel it", function()
+      local job = world:begin_load(path)
+      step_until(job, has_logged(game, "unload"))
+      assert(world:load(path))
+      assert.is_true(job:done() and job:wait() ~= nil)
+    end)
   end)
 
   describe("from a slot", function()

@@ -46,8 +46,10 @@ local function pause(own)
     scope.batch = now - own.paused < own.seconds * BATCH_SHARE and math.min(2 * scope.batch, LARGEST_BATCH) or 1
   end
   own.paused = now
-  -- The clock may be set back. And if a hook has begun another job, the world waits for that one.
-  if (now - own.started >= own.seconds or now < own.started) and not own.world.job then
+  -- A clock that is set back ends a step, but never a wait, whose time has no end.
+  local is_due = math.abs(now - own.started) >= own.seconds
+  -- If a hook has begun another job, the world waits for that one.
+  if is_due and not own.world.job then
     coroutine.yield()
   end
   if own.is_cancelled and not (load and load.outcome_is_known) then
