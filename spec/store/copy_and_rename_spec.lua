@@ -108,7 +108,7 @@ describe("copy and rename", function()
     describe(call .. " over a slot of the other format, with a foreign backup,", function()
       local READY = [[
         local function ready()
-          os.execute(("rm -rf '%s'/* '%s'/.savepoint-*"):format(folder, folder))
+          require("spec.support.helpers").shell(("rm -rf '%s'/* '%s'/.savepoint-*"):format(folder, folder))
           tally.save(slots, "a", 1, 2, 3)
           tally.save(savepoint.slots(folder, { format = "json" }), "b", 7, 8)
           local file = assert(io.open(folder .. "/b.bak2", "w"))
