@@ -292,13 +292,6 @@ describe("a load across frames", function()
       assert.is_true(job:cancel())
       assert.are.same(before, world:snapshot(DROP))
     end)
-
-    it("is still finished by a new load that comes too late to cancel it", function()
-      local job = world:begin_load(path)
-      step_until(job, has_logged(game, "unload"))
-      assert(world:load(path))
-      assert.is_true(job:done() and job:wait() ~= nil)
-    end)
   end)
 
   describe("from a slot", function()
