@@ -328,11 +328,8 @@ describe("a history of a world that is played at random", function()
       play.score = game.world:resource("score", {})
       play.history = game.world:history({ keep = play.keep, dangling = "drop" })
       for step = 1, STEPS_PER_SEED do
-        local name, objects = NAMES[play.random(#NAMES)], observe(play)
-        local function any()
-          return objects[play.random(math.max(#objects, 1))]
-        end
-        local succeeded, problem = pcall(moves[name], play, any(), any())
+        local name, objects = helpers.pick(play, NAMES), observe(play)
+        local succeeded, problem = pcall(moves[name], play, helpers.pick(play, objects), helpers.pick(play, objects))
         assert(succeeded, ("step %d, %s: %s"):format(step, name, tostring(problem)))
         local marks, current = play.history:marks()
         assert.are.same({ #play.marks, (play.marks[play.current] or {}).number }, { #marks, current })

@@ -30,11 +30,7 @@ local ODD_FILES = {
 }
 local ODD_SORTS = { "damaged", "damaged", "damaged", "foreign", "plain", "later_version", "later_format" }
 
-local Play = helpers.class()
-
-function Play:pick(list)
-  return list[self.random(#list)]
-end
+local Play = helpers.class({ pick = helpers.pick })
 
 function Play:stem(name)
   return (self.slots:path(name):gsub("%.%a+$", ""))

@@ -321,8 +321,8 @@ describe("a world that is played at random", function()
       play.model, play.objects, play.score = { nodes = {}, known = {} }, {}, { draw = print }
       game.world:resource("score", play.score, { fields = SCORE_FIELDS, skip = { "draw" } })
       for step = 1, STEPS_PER_SEED do
-        local name, ids = NAMES[play.random(#NAMES)], ids_of(play.model.nodes)
-        moves[name](play, ids[play.random(math.max(#ids, 1))], ids[play.random(math.max(#ids, 1))])
+        local name, ids = helpers.pick(play, NAMES), ids_of(play.model.nodes)
+        moves[name](play, helpers.pick(play, ids), helpers.pick(play, ids))
         local nodes, objects = observe(game)
         play.objects = objects
         assert.are.same(play.model.nodes, nodes, ("step %d, %s"):format(step, name))
