@@ -122,12 +122,10 @@ void sp_open_table(SpWriter *writer, int index, bool copy) {
 
 bool sp_visit_again(const SpWriter *writer, int index) {
   lua_State *L = writer->L;
-  lua_pushvalue(L, index);
-  bool first = sp_rawget(L, writer->visited) == LUA_TNIL;
+  bool first = !sp_is_in_set(L, writer->visited, index);
   lua_pushvalue(L, index);
   lua_pushboolean(L, true);
   lua_rawset(L, writer->visited);
-  lua_pop(L, 1);
   return first;
 }
 
