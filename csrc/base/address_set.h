@@ -25,8 +25,15 @@ SP_INLINE uint32_t sp_grain_of(uint64_t address) {
   return (uint32_t)(address >> SP_GRAIN_SHIFT) % (SP_PAGE_BYTES * 8);
 }
 
-// The byte that has the address's bit.
-SP_INLINE uint8_t *sp_address_byte(lua_State *L, SpAddressSet *set, uint64_t address) {
+SP_INLINE void sp_address_set_prefetch(const SpAddressSet *set, uint64_t address) {
+  uint32_t end = sp_map_get(&set->pages, sp_page_of(address));
+  if (end > 0) {
+    sp_prefetch(set->bits.data + end - SP_PAGE_BYTES + sp_grain_of(address) / 8);
+  }
+}
+
+// Adds `address`. False means that it is new; true, that it or one within 16 bytes of it was there.
+SP_INLINE bool sp_address_set_add(lua_State *L, SpAddressSet *set, uint64_t address) {
   uint64_t page = sp_page_of(address);
   if (page != set->last.page) {
     uint32_t end = sp_map_get(&set->pages, page);
@@ -38,25 +45,11 @@ SP_INLINE uint8_t *sp_address_byte(lua_State *L, SpAddressSet *set, uint64_t add
     set->last.page = page;
     set->last.bits = set->bits.data + end - SP_PAGE_BYTES;
   }
-  return set->last.bits + sp_grain_of(address) / 8;
-}
-
-// Adds `address`. False means that it is new; true, that it or one within 16 bytes of it was there.
-SP_INLINE bool sp_address_set_add(lua_State *L, SpAddressSet *set, uint64_t address) {
-  uint8_t *byte = sp_address_byte(L, set, address);
+  uint8_t *byte = set->last.bits + sp_grain_of(address) / 8;
   unsigned bits = *byte;
   unsigned bit = 1U << sp_grain_of(address) % 8;
   *byte = (uint8_t)(bits | bit);
   return bits & bit;
-}
-
-// For a set that counts, with two bits for each 32 bytes. It says whether those had been added twice already.
-SP_INLINE bool sp_address_set_count(lua_State *L, SpAddressSet *set, uint64_t address) {
-  uint8_t *byte = sp_address_byte(L, set, address);
-  unsigned bits = *byte;
-  unsigned once = 1U << (sp_grain_of(address) & 6);
-  *byte = (uint8_t)(bits | once | (bits & once) << 1);
-  return bits & once << 1;
 }
 
 static inline void sp_address_set_free(SpAddressSet *set) {

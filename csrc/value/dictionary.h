@@ -53,12 +53,13 @@ const SpLayout *sp_add_layout(lua_State *L, SpDictionary *dictionary, const void
 void sp_dictionary_finish(lua_State *L, const SpDictionary *dictionary, SpBuffer *out);
 void sp_dictionary_free(SpDictionary *dictionary);
 
-// A string is written in place twice, since the pool would gain nothing on those, and goes into it the third time. This
-// writes nothing, and fails, where that takes the string itself on the stack.
+// A string is written in place the first time, since most never come again, and goes into the pool the second. To wait
+// longer would be quicker here, but a reader pays more for each copy. This writes nothing, and fails, where pooling
+// takes the string itself on the stack.
 SP_INLINE bool sp_write_text(lua_State *L, SpDictionary *dictionary, SpBuffer *out, const char *text, size_t length) {
   enum { WORTH_TRACKING = 256 }; // a document that ends before this could save next to nothing
   uint64_t address = sp_address_key(text);
-  if (!dictionary->by_content && (out->size < WORTH_TRACKING || !sp_address_set_count(L, &dictionary->met, address))) {
+  if (!dictionary->by_content && (out->size < WORTH_TRACKING || !sp_address_set_add(L, &dictionary->met, address))) {
     sp_put_string(L, out, text, length);
     return true;
   }

@@ -246,6 +246,23 @@ SP_INLINE SpProgress write_record(Run *run, Level *level, int index, const SpRaw
   return SP_WRITTEN;
 }
 
+// Strings that name other records come in no order, so in a large pool each look-up would wait for memory.
+static void prefetch_look_ups(const SpDictionary *dictionary, SpRaw record) {
+  enum { LARGE_POOL = 1024 };
+  if (dictionary->pooled.count < LARGE_POOL || !sp_raw_is_table(record)) {
+    return;
+  }
+  const uint8_t *nodes = sp_raw_nodes(sp_raw_table(record));
+  for (uint32_t i = 0, count = sp_raw_node_count(sp_raw_table(record)); i < count && i < SP_MAX_GATHERED; i++) {
+    SpRaw value = sp_raw_node_value(sp_raw_node(nodes, i));
+    if (sp_raw_is_string(value)) {
+      uint64_t address = sp_address_key(sp_raw_text(sp_raw_string(value)));
+      sp_address_set_prefetch(&dictionary->met, address);
+      sp_prefetch(sp_map_home(&dictionary->pooled, address));
+    }
+  }
+}
+
 // Writes the items from `first` on.
 static SpProgress write_items(Run *run, Level *level, int index, SpRawTable table, uint32_t first, const void *rule) {
   SpWriter *writer = run->writer;
@@ -257,6 +274,7 @@ static SpProgress write_items(Run *run, Level *level, int index, SpRawTable tabl
     if (count - i > SP_RAW_LOOKAHEAD) {
       if (sp_raw_is_table(value) && !sp_raw_metatable(sp_raw_table(value))) {
         sp_raw_prefetch_ahead(array, i);
+        prefetch_look_ups(&writer->dictionary, sp_raw_item(array, i + 2));
       } else { // of an object, only a link is written here
         sp_raw_prefetch_value(sp_raw_item(array, i + SP_RAW_LOOKAHEAD));
       }

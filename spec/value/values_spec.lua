@@ -165,6 +165,16 @@ for _, format in ipairs(helpers.FORMATS) do
   end)
 end
 
+describe("a repeated string", function()
+  it("is spelt out only where it is first met and in the pool, since each copy slows a load", function()
+    local list = values.list(300, function(i)
+      return i > 200 and "lantern" or "filler " .. i
+    end)
+    local _, copies = assert(savepoint.encode(list, { compress = false })):gsub("lantern", "")
+    assert.is_true(copies == 1 or copies == 2, copies .. " copies")
+  end)
+end)
+
 describe("compress", function()
   it("makes a repetitive value smaller, and decode needs no option for it", function()
     local value = { ("harbor "):rep(1000000) }
