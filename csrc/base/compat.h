@@ -202,6 +202,17 @@ SP_INLINE bool sp_is_in_set(lua_State *L, int set, int index) {
   return found;
 }
 
+// Adds the value at `index` to such a set, and says whether it was new. A key that is there keeps its value.
+SP_INLINE bool sp_add_to_set(lua_State *L, int set, int index) {
+  if (sp_is_in_set(L, set, index)) {
+    return false;
+  }
+  lua_pushvalue(L, index);
+  lua_pushboolean(L, true);
+  lua_rawset(L, set);
+  return true;
+}
+
 // Pushes table[key], or nil where there is no table, and returns where it stands.
 static inline int sp_push_field(lua_State *L, int table, const char *key) {
   if (lua_istable(L, table)) {

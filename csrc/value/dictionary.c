@@ -58,19 +58,8 @@ uint32_t sp_pool_string(lua_State *L, SpDictionary *dictionary, int index) {
   return sp_pool_text(L, dictionary, text, length);
 }
 
-// Whether a string of equal content has been written before.
-static bool met_content(lua_State *L, SpDictionary *dictionary, int index) {
-  bool met = sp_is_in_set(L, dictionary->by_content, index);
-  if (!met) {
-    lua_pushvalue(L, index);
-    lua_pushboolean(L, true);
-    lua_rawset(L, dictionary->by_content);
-  }
-  return met;
-}
-
 void sp_write_unpooled(lua_State *L, SpDictionary *dictionary, SpBuffer *out, int index) {
-  if (dictionary->by_content && !met_content(L, dictionary, index)) {
+  if (dictionary->by_content && sp_add_to_set(L, dictionary->by_content, index)) {
     size_t length;
     const char *text = lua_tolstring(L, index, &length);
     sp_put_string(L, out, text, length);

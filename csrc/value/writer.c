@@ -120,15 +120,6 @@ void sp_open_table(SpWriter *writer, int index, bool copy) {
   begin_gathered(writer, frame, gather(writer, frame->table, frame->base), copy);
 }
 
-bool sp_visit_again(const SpWriter *writer, int index) {
-  lua_State *L = writer->L;
-  bool first = !sp_is_in_set(L, writer->visited, index);
-  lua_pushvalue(L, index);
-  lua_pushboolean(L, true);
-  lua_rawset(L, writer->visited);
-  return first;
-}
-
 SP_APART void sp_write_same(SpWriter *writer, int mention, uint32_t offset) {
   writer->out.data[offset] |= SP_SHARED_BIT;
   sp_put_numbered(writer->L, &writer->out, SP_TAG_SAME, offset);
@@ -140,7 +131,7 @@ SP_APART void sp_write_same(SpWriter *writer, int mention, uint32_t offset) {
 SP_INLINE bool is_new(SpWriter *writer, int index, int mention) {
   lua_State *L = writer->L;
   if (writer->visited) {
-    return sp_visit_again(writer, index);
+    return sp_add_to_set(L, writer->visited, index);
   }
   uint32_t earlier = sp_sight(L, &writer->sightings, lua_topointer(L, index), (uint32_t)writer->out.size);
   if (earlier > 0) {

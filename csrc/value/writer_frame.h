@@ -110,8 +110,6 @@ void sp_open_table(SpWriter *writer, int index, bool copy);
 bool sp_is_new(SpWriter *writer, int table, int mention);
 // Refers to the table that was written at `offset`, and tells the client.
 void sp_write_same(SpWriter *writer, int mention, uint32_t offset);
-// Adds the value to the set that sp_walk_again keeps, and says whether it was new there.
-bool sp_visit_again(const SpWriter *writer, int index);
 
 // writer_typed.c
 

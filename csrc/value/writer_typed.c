@@ -208,7 +208,7 @@ static bool begin_unique(SpWriter *writer, int index) {
     sp_write_same(writer, index, sp_unique_value(known, number)->offset);
     return false;
   }
-  if ((writer->visited && !sp_visit_again(writer, index)) || !encode(writer, index)) {
+  if ((writer->visited && !sp_add_to_set(L, writer->visited, index)) || !encode(writer, index)) {
     return false;
   }
   box_unless_plain(writer);
